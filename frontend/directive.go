@@ -1,0 +1,123 @@
+package frontend
+
+import (
+	"encoding/binary"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/tracesim/tracesim/internal/machine"
+)
+
+const (
+	maxSectionBytes     = 1 << machine.RegionBits
+	maxInitialisedBytes = 1 << 30
+)
+
+var (
+	registersPattern = regexp.MustCompile(`(?i)SHI_REGISTERS\s*=\s*(\d+)`)
+	neededPattern    = regexp.MustCompile(`^\.nv\.(info|constant[1-9]|global|shared)`)
+	valueSizes       = map[string]int{".byte": 1, ".short": 2, ".word": 4, ".dword": 8}
+)
+
+// directive reads one of nvdisasm's assembler directives. Those that say nothing about execution are passed over.
+func (s *scanner) directive(line string) error {
+	name, arguments := cutField(line)
+	name = strings.ToLower(name)
+	symbol, rest, _ := strings.Cut(arguments, ",")
+	symbol = strings.TrimSpace(symbol)
+	switch {
+	case name == ".section":
+		s.startSection(symbol)
+	case s.skipping:
+	case name == ".target" || name == ".headerflags":
+		if s.function == nil {
+			s.startModule()
+		}
+		s.setArch(arguments)
+	case name == ".size":
+		s.module.sizes[symbol] = rest
+	case s.section != nil:
+		return s.section.emit(name, arguments, s.number)
+	case s.function == nil:
+	case name == ".sectioninfo":
+		if m := registersPattern.FindStringSubmatch(arguments); m != nil {
+			s.function.registers, _ = strconv.Atoi(m[1]) // if it overflows, the launch is refused
+		}
+	case name == ".type" && symbol == s.function.name:
+		s.function.callee = true // until .other marks it as an entry
+	case name == ".other" && strings.Contains(strings.ToUpper(rest), "STO_CUDA_ENTRY"):
+		s.function.callee = false
+	}
+	return nil
+}
+
+func (s *scanner) startSection(name string) {
+	if function, ok := strings.CutPrefix(name, ".text."); ok {
+		s.startFunction(function)
+		return
+	}
+	s.function, s.section = nil, nil
+	if s.skipping = !neededPattern.MatchString(name); !s.skipping {
+		s.section = &section{name: name}
+		s.module.sections = append(s.module.sections, s.section)
+		s.module.labels[name] = label{section: s.section}
+	}
+}
+
+// emit appends what a data directive describes.
+func (sec *section) emit(name, arguments string, line int) error {
+	if name == ".zero" || name == ".align" {
+		n, err := strconv.ParseInt(arguments, 0, 64)
+		if err != nil || n < 0 || n > maxSectionBytes-int64(sec.size) {
+			return fmt.Errorf("%s needs a size from 0 to %d, not %q", name, maxSectionBytes-sec.size, arguments)
+		}
+		if name == ".zero" {
+			sec.size += int(n)
+		} else if n > 0 {
+			sec.size = machine.RoundUp(sec.size, int(n))
+		}
+		return nil
+	}
+	size := valueSizes[name]
+	if size == 0 {
+		return nil
+	}
+	if sec.size > maxInitialisedBytes {
+		return fmt.Errorf("section %s holds more than %d MiB of initialised data", sec.name, maxInitialisedBytes>>20)
+	}
+	sec.bytes = append(sec.bytes, make([]byte, sec.size-len(sec.bytes))...)
+	for text := range strings.SplitSeq(arguments, ",") {
+		text = strings.TrimSpace(text)
+		value, ok := parseInteger(text)
+		if !ok {
+			sec.fixups = append(sec.fixups, fixup{sec.size, size, text, line})
+		}
+		sec.size += size
+		sec.bytes = binary.LittleEndian.AppendUint64(sec.bytes, uint64(value))[:sec.size]
+	}
+	return nil
+}
+
+// cutField splits text after its first word.
+func cutField(text string) (word, rest string) {
+	if i := strings.IndexFunc(text, unicode.IsSpace); i >= 0 {
+		return text[:i], strings.TrimSpace(text[i:])
+	}
+	return text, ""
+}
+
+// parseInteger reads a decimal or hexadecimal number, signed or not.
+func parseInteger(text string) (int64, bool) {
+	digits, negative := strings.CutPrefix(text, "-")
+	if digits == "" || digits[0] < '0' || digits[0] > '9' {
+		return 0, false
+	}
+	value, err := strconv.ParseUint(digits, 0, 64)
+	if negative {
+		value = -value
+	}
+	return int64(value), err == nil
+}

@@ -1,0 +1,146 @@
+package launch
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"codeberg.org/sbinet/npyio/npy"
+	"golang.org/x/sync/errgroup"
+)
+
+// generator computes the bits of the elements from first on.
+type generator func(out []uint64, first int)
+
+// Fill writes the buffer's first contents into dst, which is zero, on up to workers goroutines.
+// It needs the file for the addresses of the buffers that this one points to.
+func (f *File) Fill(ctx context.Context, b Buffer, dst []byte, workers int) error {
+	switch {
+	case b.path != "":
+		if err := b.read(dst); err != nil {
+			return Blame("path", err)
+		}
+	case b.values != nil:
+		for i, v := range b.values {
+			bits, err := b.Type.encode(v.text)
+			if address, isPointer, pointerErr := f.pointer(v.text); isPointer && b.Type.Name == "u64" {
+				bits, err = address, pointerErr
+			}
+			if err != nil {
+				return Blame("values", err)
+			}
+			b.Type.put(dst[i*b.Type.Size:], []uint64{bits})
+		}
+	case b.generate != nil:
+		return b.compute(ctx, dst, workers)
+	}
+	return nil
+}
+
+func (b Buffer) compute(ctx context.Context, dst []byte, workers int) error {
+	const share, batch = 1 << 18, 512
+	var group errgroup.Group
+	group.SetLimit(workers)
+	for start := 0; start < b.Count && ctx.Err() == nil; start += share {
+		group.Go(func() error {
+			scratch := make([]uint64, batch)
+			for i := start; i < min(start+share, b.Count); i += batch {
+				values := scratch[:min(batch, b.Count-i)]
+				b.generate(values, i)
+				b.Type.put(dst[i*b.Type.Size:], values)
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // nothing in it fails
+	return ctx.Err()
+}
+
+func repeat(bits uint64) generator {
+	return func(out []uint64, _ int) {
+		for i := range out {
+			out[i] = bits
+		}
+	}
+}
+
+func counting(t Type) generator {
+	float := t.isFloat()
+	return func(out []uint64, first int) {
+		for i := range out {
+			if out[i] = uint64(first + i); float {
+				out[i] = t.round(float64(first + i))
+			}
+		}
+	}
+}
+
+// splitMix64 returns the generator's output for one state.
+func splitMix64(state uint64) uint64 {
+	z := state + 0x9e3779b97f4a7c15
+	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
+	z = (z ^ z>>27) * 0x94d049bb133111eb
+	return z ^ z>>31
+}
+
+// randomIntegers draws from low to low+span-1. A span of zero is all 2^64 values.
+func randomIntegers(seed, low, span uint64) generator {
+	return func(out []uint64, first int) {
+		for i := range out {
+			if z := splitMix64(seed<<32 + uint64(first+i)); span&(span-1) == 0 {
+				out[i] = low + z&(span-1)
+			} else {
+				out[i] = low + z%span
+			}
+		}
+	}
+}
+
+func randomFloats(t Type, seed uint64, low, high float64) generator {
+	return func(out []uint64, first int) {
+		for i := range out {
+			unit := float64(int64(splitMix64(seed<<32+uint64(first+i))>>11)) * 0x1p-53
+			value := low + float64((high-low)*unit) // the conversion keeps the compiler from fusing
+			if t.Size == 4 {
+				out[i] = uint64(math.Float32bits(float32(value)))
+			} else {
+				out[i] = t.round(value)
+			}
+		}
+	}
+}
+
+// read copies a .npy or raw file, which must hold exactly the buffer.
+func (b Buffer) read(dst []byte) error {
+	file, err := os.Open(b.path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	r := bufio.NewReader(file)
+	if strings.EqualFold(filepath.Ext(b.path), ".npy") {
+		array, err := npy.NewReader(r)
+		if err != nil {
+			return fmt.Errorf("%s: %w", b.path, err)
+		}
+		switch header := array.Header.Descr; {
+		case header.Type != b.Type.NumPy:
+			return fmt.Errorf("%s holds dtype %s, but type %s needs %s", b.path, header.Type, b.Type.Name, b.Type.NumPy)
+		case header.Fortran && len(header.Shape) > 1:
+			return fmt.Errorf("%s is in Fortran order; save it through numpy.ascontiguousarray", b.path)
+		}
+	}
+	n, err := io.ReadFull(r, dst)
+	if err != nil {
+		return fmt.Errorf("%s holds %d bytes of data, but %d elements of %s need %d: %w", b.path, n, b.Count, b.Type.Name, len(dst), err)
+	}
+	if _, err := r.ReadByte(); err == nil {
+		return fmt.Errorf("%s holds more than %d elements of %s", b.path, b.Count, b.Type.Name)
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+package frontend
+
+import (
+	"sync"
+
+	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/sass"
+)
+
+// module is one cubin as the scanner leaves it.
+type module struct {
+	path      string
+	arch      machine.Arch
+	functions []*function
+	sections  []*section
+	labels    map[string]label
+	sizes     map[string]string // expressions from .size directives
+	usage     map[string]string // each function's line of cuobjdump -res-usage
+
+	load func() (*sass.Data, error) // lays out code and data, once
+}
+
+func newModule(path string) *module {
+	m := &module{path: path, labels: map[string]label{}, sizes: map[string]string{}, usage: map[string]string{}}
+	m.load = sync.OnceValues(m.layOut)
+	return m
+}
+
+func (m *module) section(name string) *section {
+	return m.labels[name].section
+}
+
+// function is the code of one section: a kernel with its subroutines, or a device function.
+type function struct {
+	module    *module
+	name      string
+	callee    bool // not an entry point
+	registers int
+	lines     []codeLine
+	words     []uint64 // the encodings, in the order printed
+	labels    map[string]int
+	address   uint64
+}
+
+// codeLine is an instruction that has not been parsed.
+type codeLine struct {
+	text   string
+	number int
+	pc     uint32
+	source sass.SourceLine
+}
+
+// pcOf returns the offset of the i-th instruction, or the function's size for i past the end.
+func (f *function) pcOf(i int) uint32 {
+	switch {
+	case i < len(f.lines):
+		return f.lines[i].pc
+	case len(f.lines) == 0:
+		return 0
+	}
+	return f.lines[len(f.lines)-1].pc + instructionBytes(f.module.arch)
+}
+
+func instructionBytes(arch machine.Arch) uint32 {
+	if arch == 0 || arch.HasITS() {
+		return 16
+	}
+	return 8
+}
+
+// section is a data section.
+type section struct {
+	name    string
+	bytes   []byte // may stop short of size; the rest is zero
+	size    int
+	fixups  []fixup
+	address uint64
+}
+
+// fixup is a value in a section that depends on where things are placed.
+type fixup struct {
+	offset, size int
+	expression   string
+	line         int
+}
+
+// label is a place in code or in data.
+type label struct {
+	function *function
+	section  *section
+	at       int // an instruction's index, or a byte offset
+}

@@ -1,0 +1,153 @@
+package frontend
+
+import (
+	"encoding/binary"
+	"fmt"
+	"iter"
+	"regexp"
+	"strconv"
+
+	"github.com/tracesim/tracesim/internal/sass"
+)
+
+// The attributes of .nv.info sections that execution needs.
+const (
+	attrMaxThreads   = 0x05
+	attrParamBank    = 0x0a
+	attrFrameSize    = 0x11
+	attrMinStackSize = 0x12
+	attrParam        = 0x17
+	attrRegisters    = 0x2f
+	attrLargeParam   = 0x45
+)
+
+const maxParams = 32764
+
+var usageField = regexp.MustCompile(`(\w+(?:\[\d+\])?):\s*(\d+)`)
+
+// describe fills in a kernel's resources from nvdisasm's records or cuobjdump's -res-usage,
+// and infers from the code what neither gives.
+func describe(k *sass.Kernel, entry *function) {
+	m, r, abi := entry.module, &k.Resources, sass.ABIOf(k.Arch)
+	r.ParamBase, r.Registers = abi.Params, entry.registers
+	for attribute, words := range records(m.section(".nv.info")) {
+		if len(words) == 2 && uint64(words[0]) == entry.address {
+			switch attribute {
+			case attrRegisters:
+				r.Registers = words[1]
+			case attrFrameSize, attrMinStackSize:
+				r.StackBytes = max(r.StackBytes, int(int32(words[1]))) // recursion makes it -1
+			}
+		}
+	}
+	if own := m.section(".nv.info." + entry.name); own != nil {
+		readLaunchRecords(own, r)
+		r.ParamsListed, r.ParamsSized, r.SharedKnown = true, true, true
+		if shared := m.section(".nv.shared." + entry.name); shared != nil {
+			r.SharedBytes = max(shared.size-abi.SharedOrigin, 0)
+		}
+	}
+	for _, field := range usageField.FindAllStringSubmatch(m.usage[entry.name], -1) {
+		value, _ := strconv.ParseInt(field[2], 10, 32) // if it overflows, the launch is refused
+		switch n := int(value); field[1] {
+		case "REG":
+			r.Registers = n
+		case "STACK":
+			r.StackBytes = n
+		case "SHARED":
+			r.SharedBytes, r.SharedKnown = max(n-abi.SharedOrigin, 0), true
+		case "CONSTANT[0]":
+			r.ParamBytes, r.ParamsSized = max(n-r.ParamBase, 0), true
+		}
+	}
+	infer(k)
+}
+
+func readLaunchRecords(own *section, r *sass.Resources) {
+	for attribute, words := range records(own) {
+		switch {
+		case attribute == attrParamBank && len(words) == 2:
+			r.ParamBase, r.ParamBytes = words[1]&0xffff, words[1]>>16
+		case attribute == attrMaxThreads && len(words) == 3:
+			r.MaxThreads = words[0] * words[1] * words[2]
+		case (attribute == attrParam || attribute == attrLargeParam) && len(words) == 3:
+			ordinal, param := words[1]&0xffff, sass.Param{Offset: words[1] >> 16, Size: words[2] >> 18}
+			if attribute == attrLargeParam {
+				param.Size = words[2] & 0xffff
+			}
+			r.Params = append(r.Params, make([]sass.Param, max(ordinal+1-len(r.Params), 0))...)
+			r.Params[ordinal] = param
+		}
+	}
+}
+
+// records yields the attributes of an info section that carry a list of 32-bit words.
+func records(sec *section) iter.Seq2[byte, []int] {
+	const sized = 4 // the format of such a record; the others have their value in the header
+	return func(yield func(byte, []int) bool) {
+		if sec == nil {
+			return
+		}
+		for rest := sec.bytes; len(rest) >= 4; {
+			header, size := rest[:4], 0
+			if header[0] == sized {
+				size = min(int(binary.LittleEndian.Uint16(header[2:])), len(rest)-4)
+			}
+			words := make([]int, size/4)
+			for i := range words {
+				words[i] = int(binary.LittleEndian.Uint32(rest[4+4*i:]))
+			}
+			if rest = rest[4+size:]; !yield(header[1], words) {
+				return
+			}
+		}
+	}
+}
+
+func infer(k *sass.Kernel) {
+	r := &k.Resources
+	highest, frames, usesShared := 0, 0, false
+	for i := range k.Code {
+		in := &k.Code[i]
+		for _, use := range in.Uses() {
+			if use.Reg < sass.RZ {
+				highest = max(highest, int(use.Reg)+use.Count)
+			}
+		}
+		usesShared = usesShared || in.Info().Space == sass.SharedAccess && (in.Guard.Reg != sass.PT || !in.Guard.Not)
+		frames += frameBytes(in)
+		for _, o := range in.Operands {
+			if end := int(o.Value) + 4 - r.ParamBase; o.Kind == sass.Constant && o.Index == 0 && !r.ParamsSized && end <= maxParams {
+				if in.Base() == "LDC" || in.Base() == "LDCU" {
+					end += in.AccessBytes() - 4
+				}
+				r.ParamBytes = max(r.ParamBytes, end)
+			}
+		}
+	}
+	r.StackBytes = max(r.StackBytes, frames)
+	r.SharedKnown = r.SharedKnown || !usesShared
+	if k.Arch == 0 {
+		k.Notes = append(k.Notes, "the listing names no architecture: assuming sm_90")
+	}
+	if r.Registers == 0 {
+		if r.Registers = highest; k.Arch == 0 || k.Arch.HasITS() {
+			r.Registers = min(highest+2, 255) // each lane's program counter takes two
+		}
+		k.Notes = append(k.Notes, fmt.Sprintf("the listing has no register count: inferred %d from the code (cuobjdump prints it with -res-usage)", r.Registers))
+	}
+}
+
+// frameBytes returns by how much an instruction lowers the stack pointer, R1.
+func frameBytes(in *sass.Instruction) int {
+	const stackPointer = sass.R0 + 1
+	if len(in.Operands) < 3 || in.Operands[0].Kind != sass.Register || in.Operands[0].Reg != stackPointer {
+		return 0
+	}
+	for _, o := range in.Operands {
+		if step := int(int32(o.Value)); o.Kind == sass.Integer && step < 0 {
+			return -step
+		}
+	}
+	return 0
+}

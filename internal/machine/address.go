@@ -1,0 +1,38 @@
+package machine
+
+// Space is a memory space.
+type Space uint8
+
+// The spaces that lanes can address. A generic address lies in one of the first three.
+const (
+	Global Space = iota
+	Shared
+	Local
+	Generic
+)
+
+func (s Space) String() string { return [...]string{"global", "shared", "local", "generic"}[s] }
+
+// The generic address space is cut into regions, and each holds one allocation,
+// so an address names its allocation in its top bits and an overrun cannot land in a neighbour.
+const (
+	RegionBits = 36
+
+	WindowRegion      = 0 // the windows on shared and local memory
+	VariableRegion    = 1 // __device__ variables
+	WorkspaceRegion   = 2 // what the driver provides for a grid-wide sync
+	FirstBufferRegion = 3
+	Regions           = 2048
+)
+
+// RegionBase returns the address at which a region starts.
+func RegionBase(region int) uint64 { return uint64(region) << RegionBits }
+
+// StackTop is where a thread's stack pointer starts, as on an H100.
+const StackTop = 0xfffdc0
+
+// Sizes that all cached GPUs share.
+const (
+	LineBytes   = 128
+	SectorBytes = 32
+)

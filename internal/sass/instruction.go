@@ -1,0 +1,81 @@
+package sass
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Instruction is one line of a listing.
+type Instruction struct {
+	PC       uint32 // byte offset in the kernel; callees from other sections follow the kernel
+	Address  uint64 // what a code pointer to it holds
+	Function string // the section that it came from
+	Text     string
+	Line     int // in the listing
+	Source   SourceLine
+
+	Guard     Operand
+	Opcode    string
+	Modifiers []string
+	Operands  []Operand
+	Control   Control
+	Targets   []int // where an indirect branch can go, if the listing says
+}
+
+// SourceLine is a place in the CUDA source.
+type SourceLine struct {
+	File string
+	Line int
+}
+
+func (s SourceLine) String() string {
+	if s.Line == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d", s.File, s.Line)
+}
+
+// Has reports whether the instruction carries any of the modifiers.
+func (in *Instruction) Has(modifiers ...string) bool {
+	return slices.ContainsFunc(in.Modifiers, func(m string) bool { return slices.Contains(modifiers, m) })
+}
+
+// Form returns the opcode with its modifiers.
+func (in *Instruction) Form() string {
+	return strings.Join(append([]string{in.Opcode}, in.Modifiers...), ".")
+}
+
+// Target returns the instruction that the last operand names, if it names one.
+func (in *Instruction) Target() (int, bool) {
+	if n := len(in.Operands); n > 0 && in.Operands[n-1].Kind == Target {
+		return in.Operands[n-1].Index, true
+	}
+	return 0, false
+}
+
+// Counters is the number of dependence counters (SB0 to SB5) that a warp has.
+const Counters = 6
+
+// Control is the scheduling information that the compiler encodes with an instruction.
+type Control struct {
+	Stall uint8 // least number of cycles until the warp's next issue
+	Yield bool  // the warp does not issue in the next cycle
+	Write uint8 // the counter held until the result is written, or NoCounter
+	Read  uint8 // the counter held until the sources are read, or NoCounter
+	Wait  uint8 // the set of counters that must be zero before issue
+}
+
+// NoCounter marks an unused Write or Read field.
+const NoCounter = 7
+
+// DecodeControl unpacks the low 17 bits of a control group, whose layout is the same from Maxwell to Blackwell.
+func DecodeControl(group uint64) Control {
+	return Control{
+		Stall: uint8(group & 15),
+		Yield: group>>4&1 == 0,
+		Write: uint8(group >> 5 & 7),
+		Read:  uint8(group >> 8 & 7),
+		Wait:  uint8(group >> 11 & 63),
+	}
+}

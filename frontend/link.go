@@ -157,7 +157,7 @@ func (f *function) addControlCodes(code []sass.Instruction) (bool, error) {
 		return false, nil
 	case !bundled && len(f.words) == 2*n:
 		for i := range code {
-			code[i].Control = sass.DecodeControl(f.words[2*i+1] >> 41)
+			code[i].Control, code[i].Payload = sass.DecodeControl(f.words[2*i+1]>>41), uint32(f.words[2*i]>>32)
 		}
 	case bundled && len(f.words) == n+(n+2)/3:
 		for i := range code {

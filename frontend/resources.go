@@ -2,7 +2,6 @@ package frontend
 
 import (
 	"encoding/binary"
-	"fmt"
 	"iter"
 	"regexp"
 	"strconv"
@@ -127,14 +126,10 @@ func infer(k *sass.Kernel) {
 	}
 	r.StackBytes = max(r.StackBytes, frames)
 	r.SharedKnown = r.SharedKnown || !usesShared
-	if k.Arch == 0 {
-		k.Notes = append(k.Notes, "the listing names no architecture: assuming sm_90")
-	}
-	if r.Registers == 0 {
+	if r.RegistersKnown = r.Registers != 0; !r.RegistersKnown {
 		if r.Registers = highest; k.Arch == 0 || k.Arch.HasITS() {
 			r.Registers = min(highest+2, 255) // each lane's program counter takes two
 		}
-		k.Notes = append(k.Notes, fmt.Sprintf("the listing has no register count: inferred %d from the code (cuobjdump prints it with -res-usage)", r.Registers))
 	}
 }
 

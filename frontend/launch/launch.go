@@ -164,8 +164,10 @@ var (
 const (
 	maxBlockThreads = 1024
 	maxSharedBytes  = 16 << 20
-	maxStackBytes   = 512 << 10
 )
+
+// MaxStackBytes is the most local memory that a GPU gives a thread.
+const MaxStackBytes = 512 << 10
 
 func (s Spec) check() (Launch, error) {
 	l := Launch{
@@ -182,7 +184,7 @@ func (s Spec) check() (Launch, error) {
 		within("shared_bytes", &s.SharedBytes, 0, maxSharedBytes),
 		within("static_shared_bytes", s.StaticSharedBytes, 0, maxSharedBytes),
 		within("registers", s.Registers, 1, 255),
-		within("stack_bytes", s.StackBytes, 0, maxStackBytes))
+		within("stack_bytes", s.StackBytes, 0, MaxStackBytes))
 }
 
 func extent(key string, sizes []int, most machine.Dim3) (machine.Dim3, error) {

@@ -1,6 +1,6 @@
 package sass
 
-// Class groups the instructions that the hardware times alike. A GPU preset has one row for each.
+// Class groups the instructions that the hardware times alike. A GPU preset has a row for each but the memory classes.
 type Class uint8
 
 // The classes.
@@ -18,7 +18,8 @@ const (
 	Uniform                   // the uniform datapath
 	Idle                      // nothing but an issue slot
 	Branch                    // control flow
-	Convergence               // changes a convergence barrier
+	Convergence               // sets up a convergence barrier or a token
+	Join                      // tests one, and may switch lanes
 	ReadSpecial               // S2R
 	ToUniform                 // S2UR and R2UR
 	LoadConstant              // LDC
@@ -36,9 +37,12 @@ const (
 	NumClasses
 )
 
+// IsMemory reports whether the class is timed by the memory system, and not by a row of a preset.
+func (c Class) IsMemory() bool { return c >= Load }
+
 var classNames = [NumClasses]string{
 	"alu", "fp32", "imad", "imad_wide", "fp16", "fp64", "tensor", "warpgroup", "special", "special64", "uniform", "idle",
-	"branch", "convergence", "read_special", "to_uniform", "load_constant", "shuffle", "match", "reduce", "barrier",
+	"branch", "convergence", "join", "read_special", "to_uniform", "load_constant", "shuffle", "match", "reduce", "barrier",
 	"fence", "sleep", "load", "store", "atomic", "copy", "copy_group",
 }
 

@@ -20,7 +20,8 @@ type Instruction struct {
 	Modifiers []string
 	Operands  []Operand
 	Control   Control
-	Targets   []int // where an indirect branch can go, if the listing says
+	Payload   uint32 // the bits of a 32-bit immediate, from the encoding: a listing prints every NaN alike
+	Targets   []int  // where an indirect branch can go, if the listing says
 }
 
 // SourceLine is a place in the CUDA source.

@@ -21,7 +21,6 @@ type Kernel struct {
 	Resources Resources
 	Data      *Data
 	Constants map[int][]byte // the kernel's own constant banks, such as jump tables
-	Notes     []string       // what the listing lacked, and what was inferred in its place
 }
 
 // Resources is what a kernel needs from an SM and from its caller.
@@ -35,7 +34,8 @@ type Resources struct {
 	ParamBytes int     // size of all parameters; a lower bound unless ParamsSized
 	Params     []Param // nil unless ParamsListed
 
-	ParamsSized, ParamsListed, SharedKnown bool
+	// What the listing states. The rest is inferred from the code, as far as it can be.
+	ParamsSized, ParamsListed, SharedKnown, RegistersKnown bool
 }
 
 // Param is one kernel parameter.

@@ -1,0 +1,112 @@
+package convergence
+
+import "github.com/tracesim/tracesim/internal/machine"
+
+// This file moves lanes of the independent model between running, parked and blocked.
+
+func (t *independent) park(lanes machine.LaneMask, pc int) {
+	for lane := range lanes.All() {
+		t.pc[lane] = int32(pc)
+	}
+}
+
+// postpone parks one side of a split. Only the latest is remembered as a group; the others are known by their PCs alone.
+func (t *independent) postpone(lanes machine.LaneMask, pc int) {
+	t.park(lanes, pc)
+	t.deferred = lanes
+}
+
+// block makes lanes wait at the current instruction.
+func (t *independent) block(p *Path, lanes machine.LaneMask, queue *machine.LaneMask) {
+	t.park(lanes, p.PC)
+	*queue |= lanes
+	t.blocked |= lanes
+	t.stop(p, lanes)
+}
+
+// stop takes lanes out of the running group. The rest go on to the next instruction, or else another group runs.
+func (t *independent) stop(p *Path, lanes machine.LaneMask) {
+	p.PC++
+	if p.Active &^= lanes; p.Active == 0 && p.Live != 0 {
+		t.choose(p, 0)
+	}
+}
+
+// release lets blocked lanes pass. Those at the current instruction join the running group.
+func (t *independent) release(p *Path, lanes machine.LaneMask, queue *machine.LaneMask) {
+	*queue &^= lanes
+	t.blocked &^= lanes
+	p.Active |= sharing(&t.pc, int32(p.PC), lanes)
+	for lane := range lanes.All() {
+		t.pc[lane]++
+	}
+	p.PC++
+}
+
+// choose picks the group that runs after the current one has blocked, exited or yielded.
+func (t *independent) choose(p *Path, justYielded machine.LaneMask) {
+	if t.deferred != 0 {
+		t.run(p, t.deferred)
+		t.deferred = 0
+		return
+	}
+	free, freed := p.Live&^t.blocked, t.freed(p)
+	p.Active = 0
+	for rank, candidates := range [...]machine.LaneMask{free &^ t.yielded, freed &^ t.yielded, free &^ justYielded, freed, justYielded} {
+		if candidates == 0 {
+			continue
+		}
+		if rank == 2 || rank == 4 {
+			t.yielded = 0
+		}
+		t.run(p, sharing(&t.pc, t.leastCrowded(candidates), p.Live))
+		return
+	}
+}
+
+// freed returns the blocked lanes that no longer have to wait, because others have exited, yielded or left their barrier.
+func (t *independent) freed(p *Path) (freed machine.LaneMask) {
+	for barrier, waiting := range t.waiting {
+		if waiting != 0 && t.met(p, barrier, 0) {
+			freed |= waiting
+		}
+	}
+	for lane := range (t.syncing | t.collecting).All() {
+		present := t.collecting
+		if t.syncing.Has(lane) {
+			present = sharing(&t.pc, t.pc[lane], t.syncing)
+		}
+		if t.awaits[lane]&p.Live&^present == 0 {
+			freed |= 1 << lane
+		}
+	}
+	if t.atBarrier == p.Live {
+		freed |= t.atBarrier
+	}
+	return freed
+}
+
+// leastCrowded returns the PC at which the fewest candidates stand.
+func (t *independent) leastCrowded(candidates machine.LaneMask) (pc int32) {
+	fewest := machine.WarpSize + 1
+	for rest := candidates; rest != 0; {
+		group := sharing(&t.pc, t.pc[rest.First()], rest)
+		if group.Count() < fewest {
+			pc, fewest = t.pc[rest.First()], group.Count()
+		}
+		rest &^= group
+	}
+	return pc
+}
+
+// run makes parked lanes the running group. The blocked ones among them issue their instruction again.
+func (t *independent) run(p *Path, lanes machine.LaneMask) {
+	p.PC, p.Active, p.Repeat = int(t.pc[lanes.First()]), lanes, lanes&(t.blocked|t.again)
+	t.again &^= lanes
+	if lanes&t.blocked != 0 {
+		for barrier := range t.waiting {
+			t.waiting[barrier] &^= lanes
+		}
+		t.syncing, t.collecting, t.atBarrier, t.blocked = t.syncing&^lanes, t.collecting&^lanes, t.atBarrier&^lanes, t.blocked&^lanes
+	}
+}

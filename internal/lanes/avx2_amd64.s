@@ -1,0 +1,222 @@
+//go:build !purego
+
+// The AVX2 twins of portable.go. A register is four runs of eight lanes; each macro below does one run,
+// at byte offset o. By convention DI points to the result, and SI, DX and CX to the operands.
+
+#include "textflag.h"
+
+#define RUNS(RUN) RUN(0); RUN(32); RUN(64); RUN(96)
+#define DONE VZEROUPPER; RET
+#define TERNARY MOVQ d+0(FP), DI; MOVQ a+8(FP), SI; MOVQ b+16(FP), DX; MOVQ c+24(FP), CX
+#define SPLAT(r, x, y) VMOVD r, x; VPBROADCASTD x, y
+
+// COLLECT adds the sign bits of y to the lane mask in r.
+#define COLLECT(o, y, r) VMOVMSKPS y, AX; SHLL $(o/4), AX; ORL AX, r
+
+// Shifting a lane mask left by toSign moves each lane's bit into that lane's sign.
+#define EIGHT(name, o, a, b, c, d, e, f, g, h) \
+	DATA name<>+(o+0)(SB)/4, $a; DATA name<>+(o+4)(SB)/4, $b; DATA name<>+(o+8)(SB)/4, $c; DATA name<>+(o+12)(SB)/4, $d; \
+	DATA name<>+(o+16)(SB)/4, $e; DATA name<>+(o+20)(SB)/4, $f; DATA name<>+(o+24)(SB)/4, $g; DATA name<>+(o+28)(SB)/4, $h
+EIGHT(toSign, 0, 31, 30, 29, 28, 27, 26, 25, 24)
+EIGHT(toSign, 32, 23, 22, 21, 20, 19, 18, 17, 16)
+EIGHT(toSign, 64, 15, 14, 13, 12, 11, 10, 9, 8)
+EIGHT(toSign, 96, 7, 6, 5, 4, 3, 2, 1, 0)
+GLOBL toSign<>(SB), RODATA|NOPTR, $128
+EIGHT(ramp, 0, 0, 1, 2, 3, 4, 5, 6, 7)
+GLOBL ramp<>(SB), RODATA|NOPTR, $32
+
+#define ADD3(o) VMOVDQU o(SI), Y0; VPADDD o(DX), Y0, Y0; VPADDD o(CX), Y0, Y0; VMOVDQU Y0, o(DI)
+TEXT ·add3(SB), NOSPLIT, $0-32
+	TERNARY; RUNS(ADD3); DONE
+
+#define MULADD(o) VMOVDQU o(SI), Y0; VPMULLD o(DX), Y0, Y0; VPADDD o(CX), Y0, Y0; VMOVDQU Y0, o(DI)
+TEXT ·mulAdd(SB), NOSPLIT, $0-32
+	TERNARY; RUNS(MULADD); DONE
+
+// A NaN result becomes the GPU's one NaN, which Y7 holds.
+#define FMA(o) VMOVUPS o(SI), Y0; VMOVUPS o(CX), Y1; VFMADD231PS o(DX), Y0, Y1; \
+	VCMPPS $3, Y1, Y1, Y0; VBLENDVPS Y0, Y7, Y1, Y1; VMOVUPS Y1, o(DI)
+TEXT ·fma(SB), NOSPLIT, $0-32
+	TERNARY
+	VPCMPEQD Y7, Y7, Y7
+	VPSRLD $1, Y7, Y7
+	RUNS(FMA); DONE
+
+// COUNTS leaves the shift count in Y2 and 32 less that in Y3.
+#define COUNTS(o) VPMINUD o(DX), Y7, Y2; VPSUBD Y2, Y7, Y3; VMOVDQU o(SI), Y0; VMOVDQU o(CX), Y1
+#define LEFT(o) COUNTS(o); VPSLLVD Y2, Y1, Y1; VPSRLVD Y3, Y0, Y0; VPOR Y0, Y1, Y0; VMOVDQU Y0, o(DI)
+TEXT ·funnelLeft(SB), NOSPLIT, $0-32
+	TERNARY
+	MOVL $32, AX
+	SPLAT(AX, X7, Y7); RUNS(LEFT); DONE
+
+#define RIGHT(o) COUNTS(o); VPSRLVD Y2, Y0, Y0; VPSLLVD Y3, Y1, Y1; VPOR Y0, Y1, Y0; VMOVDQU Y0, o(DI)
+TEXT ·funnelRight(SB), NOSPLIT, $0-32
+	TERNARY
+	MOVL $32, AX
+	SPLAT(AX, X7, Y7); RUNS(RIGHT); DONE
+
+#define ONE(OP, o) VMOVDQU o(SI), Y0; OP o(DX), Y0, Y0; VMOVDQU Y0, o(DI)
+#define BINARY(OP) TERNARY; ONE(OP, 0); ONE(OP, 32); ONE(OP, 64); ONE(OP, 96); DONE
+TEXT ·shiftRightSigned(SB), NOSPLIT, $0-32
+	BINARY(VPSRAVD)
+TEXT ·minSigned(SB), NOSPLIT, $0-32
+	BINARY(VPMINSD)
+TEXT ·maxSigned(SB), NOSPLIT, $0-32
+	BINARY(VPMAXSD)
+TEXT ·minUnsigned(SB), NOSPLIT, $0-32
+	BINARY(VPMINUD)
+TEXT ·maxUnsigned(SB), NOSPLIT, $0-32
+	BINARY(VPMAXUD)
+
+#define FILL(o) VMOVDQU Y0, o(DI)
+TEXT ·fill(SB), NOSPLIT, $0-12
+	MOVQ d+0(FP), DI
+	MOVL v+8(FP), AX
+	SPLAT(AX, X0, Y0); RUNS(FILL); DONE
+
+#define AFFINE(o) VPAND o(SI), Y5, Y0; VPXOR Y6, Y0, Y0; VPADDD Y7, Y0, Y0; VMOVDQU Y0, o(DI)
+TEXT ·affine(SB), NOSPLIT, $0-28
+	MOVQ d+0(FP), DI
+	MOVQ a+8(FP), SI
+	VBROADCASTSS and+16(FP), Y5
+	VBROADCASTSS xor+20(FP), Y6
+	VBROADCASTSS add+24(FP), Y7
+	RUNS(AFFINE); DONE
+
+// LINEAR computes y = p ^ x&q.
+#define LINEAR(x, p, q, y) VPAND x, q, y; VPXOR p, y, y
+#define LOGIC(o) VMOVDQU o(CX), Y0; VMOVDQU o(DX), Y1; \
+	LINEAR(Y0, Y6, Y7, Y2); LINEAR(Y0, Y8, Y9, Y3); LINEAR(Y1, Y2, Y3, Y3); \
+	LINEAR(Y0, Y10, Y11, Y2); LINEAR(Y0, Y12, Y13, Y4); LINEAR(Y1, Y2, Y4, Y4); \
+	LINEAR(o(SI), Y3, Y4, Y4); VMOVDQU Y4, o(DI)
+TEXT ·logic(SB), NOSPLIT, $0-40
+	TERNARY
+	MOVQ terms+32(FP), AX
+	VPBROADCASTD 0(AX), Y6; VPBROADCASTD 4(AX), Y7; VPBROADCASTD 8(AX), Y8; VPBROADCASTD 12(AX), Y9
+	VPBROADCASTD 16(AX), Y10; VPBROADCASTD 20(AX), Y11; VPBROADCASTD 24(AX), Y12; VPBROADCASTD 28(AX), Y13
+	RUNS(LOGIC); DONE
+
+#define SELECT(o) VPSLLVD toSign<>+o(SB), Y7, Y1; VMOVUPS o(DX), Y0; VBLENDVPS Y1, o(SI), Y0, Y0; VMOVUPS Y0, o(DI)
+TEXT ·selectLanes(SB), NOSPLIT, $0-28
+	MOVQ d+0(FP), DI
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), DX
+	VBROADCASTSS m+24(FP), Y7
+	RUNS(SELECT); DONE
+
+// The carry out is the sign of a&b | (a|b)&^sum.
+#define CARRY(o) VPSLLVD toSign<>+o(SB), Y7, Y2; VPSRLD $31, Y2, Y2; VMOVDQU o(SI), Y0; VMOVDQU o(DX), Y1; \
+	VPADDD Y0, Y2, Y2; VPADDD Y1, Y2, Y2; VMOVDQU Y2, o(DI); \
+	VPOR Y0, Y1, Y3; VPANDN Y3, Y2, Y3; VPAND Y0, Y1, Y0; VPOR Y0, Y3, Y0; COLLECT(o, Y0, BX)
+TEXT ·addCarry(SB), NOSPLIT, $0-36
+	MOVQ d+0(FP), DI
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), DX
+	VBROADCASTSS carry+24(FP), Y7
+	XORL BX, BX
+	RUNS(CARRY)
+	MOVL BX, ret+32(FP)
+	DONE
+
+// JOIN interleaves the halves of eight 64-bit values into y and z, and SPLIT stores such a y and z.
+#define JOIN(low, high, y, z) VMOVDQU low, z; VPUNPCKLDQ high, z, y; VPUNPCKHDQ high, z, z
+#define SPLIT(o, y, z) VSHUFPS $0x88, z, y, Y8; VSHUFPS $0xdd, z, y, Y9; VMOVUPS Y8, o(DI); VMOVUPS Y9, o(R8)
+#define WIDE(MUL, o) JOIN(o(SI), Y7, Y0, Y1); JOIN(o(DX), Y7, Y2, Y3); JOIN(o(CX), o(R11), Y4, Y5); \
+	MUL Y0, Y2, Y0; MUL Y1, Y3, Y1; VPADDQ Y4, Y0, Y0; VPADDQ Y5, Y1, Y1; SPLIT(o, Y0, Y1)
+#define MULWIDE(MUL) VPXOR Y7, Y7, Y7; WIDE(MUL, 0); WIDE(MUL, 32); WIDE(MUL, 64); WIDE(MUL, 96); DONE
+TEXT ·mulWideSigned(SB), NOSPLIT, $0-48
+	MOVQ d_Low+0(FP), DI; MOVQ d_High+8(FP), R8
+	MOVQ a+16(FP), SI; MOVQ b+24(FP), DX
+	MOVQ c_Low+32(FP), CX; MOVQ c_High+40(FP), R11
+	MULWIDE(VPMULDQ)
+TEXT ·mulWideUnsigned(SB), NOSPLIT, $0-48
+	MOVQ d_Low+0(FP), DI; MOVQ d_High+8(FP), R8
+	MOVQ a+16(FP), SI; MOVQ b+24(FP), DX
+	MOVQ c_Low+32(FP), CX; MOVQ c_High+40(FP), R11
+	MULWIDE(VPMULUDQ)
+
+#define FMA64(o) JOIN(o(SI), o(R9), Y0, Y1); JOIN(o(DX), o(R10), Y2, Y3); JOIN(o(CX), o(R11), Y4, Y5); \
+	VFMADD231PD Y0, Y2, Y4; VFMADD231PD Y1, Y3, Y5; SPLIT(o, Y4, Y5)
+TEXT ·fma64(SB), NOSPLIT, $0-64
+	MOVQ d_Low+0(FP), DI; MOVQ d_High+8(FP), R8
+	MOVQ a_Low+16(FP), SI; MOVQ a_High+24(FP), R9
+	MOVQ b_Low+32(FP), DX; MOVQ b_High+40(FP), R10
+	MOVQ c_Low+48(FP), CX; MOVQ c_High+56(FP), R11
+	RUNS(FMA64); DONE
+
+#define COMPARE(o) VPXOR o(SI), Y7, Y0; VPXOR o(DX), Y7, Y1; \
+	VPCMPGTD Y0, Y1, Y2; COLLECT(o, Y2, BX); VPCMPEQD Y0, Y1, Y2; COLLECT(o, Y2, CX)
+TEXT ·compare(SB), NOSPLIT, $0-32
+	MOVQ a+0(FP), SI
+	MOVQ b+8(FP), DX
+	VBROADCASTSS flip+16(FP), Y7
+	XORL BX, BX; XORL CX, CX
+	RUNS(COMPARE)
+	MOVL BX, less+24(FP)
+	MOVL CX, equal+28(FP)
+	DONE
+
+#define COMPAREFLOAT(o) VMOVUPS o(SI), Y0; VMOVUPS o(DX), Y1; VCMPPS $0x11, Y1, Y0, Y2; COLLECT(o, Y2, BX); \
+	VCMPPS $0, Y1, Y0, Y2; COLLECT(o, Y2, CX); VCMPPS $0x1e, Y1, Y0, Y2; COLLECT(o, Y2, DI)
+TEXT ·compareFloat(SB), NOSPLIT, $0-28
+	MOVQ a+0(FP), SI
+	MOVQ b+8(FP), DX
+	XORL BX, BX; XORL CX, CX; XORL DI, DI
+	RUNS(COMPAREFLOAT)
+	MOVL BX, less+16(FP)
+	MOVL CX, equal+20(FP)
+	MOVL DI, greater+24(FP)
+	DONE
+
+#define STRIDED(o) VPCMPEQD o(SI), Y6, Y0; COLLECT(o, Y0, BX); VPADDD Y7, Y6, Y6
+TEXT ·strided(SB), NOSPLIT, $0-20
+	MOVQ a+0(FP), SI
+	VBROADCASTSS base+8(FP), Y6
+	VBROADCASTSS stride+12(FP), Y7
+	VPMULLD ramp<>(SB), Y7, Y0
+	VPADDD Y0, Y6, Y6
+	VPSLLD $3, Y7, Y7
+	XORL BX, BX
+	RUNS(STRIDED)
+	MOVL BX, ret+16(FP)
+	DONE
+
+// A value passes if clamping it and clearing the bits leaves it as it was.
+#define WITHIN(o) VMOVDQU o(SI), Y0; VPMINUD Y0, Y6, Y1; VPANDN Y1, Y7, Y1; VPCMPEQD Y0, Y1, Y0; COLLECT(o, Y0, BX)
+TEXT ·within(SB), NOSPLIT, $0-20
+	MOVQ a+0(FP), SI
+	VBROADCASTSS limit+8(FP), Y6
+	VBROADCASTSS zeroBits+12(FP), Y7
+	XORL BX, BX
+	RUNS(WITHIN)
+	MOVL BX, ret+16(FP)
+	DONE
+
+#define WIDEN(o) VCVTPH2PS o(SI), Y0; VCVTPH2PS (o+16)(SI), Y1; VMOVUPS Y0, (2*o)(DI); VMOVUPS Y1, (2*o+32)(DI)
+TEXT ·widenHalves(SB), NOSPLIT, $0-16
+	MOVQ d+0(FP), DI
+	MOVQ a+8(FP), SI
+	RUNS(WIDEN); DONE
+
+// Y0 to Y7 hold the rows of c. Each round adds one row of b, scaled by a column of a.
+#define ROW(i, y) VBROADCASTSS (32*i)(SI), Y9; VFMADD231PS Y8, Y9, y
+#define ROWS(DO) DO(0, Y0); DO(1, Y1); DO(2, Y2); DO(3, Y3); DO(4, Y4); DO(5, Y5); DO(6, Y6); DO(7, Y7)
+#define LOADROW(i, y) VMOVUPS (32*i)(DI), y
+#define STOREROW(i, y) VCMPPS $3, y, y, Y9; VBLENDVPS Y9, Y8, y, y; VMOVUPS y, (32*i)(DI)
+TEXT ·tileProduct(SB), NOSPLIT, $0-24
+	MOVQ c+0(FP), DI
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), DX
+	ROWS(LOADROW)
+	MOVL $8, CX
+round:
+	VMOVUPS (DX), Y8
+	ROWS(ROW)
+	ADDQ $4, SI
+	ADDQ $32, DX
+	DECL CX
+	JNZ round
+	VPCMPEQD Y8, Y8, Y8
+	VPSRLD $1, Y8, Y8
+	ROWS(STOREROW); DONE

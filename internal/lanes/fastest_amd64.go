@@ -1,0 +1,50 @@
+//go:build !purego
+
+package lanes
+
+import (
+	"golang.org/x/sys/cpu"
+
+	"github.com/tracesim/tracesim/internal/machine"
+)
+
+func fastest() Operations {
+	// Every processor with these two also has F16C.
+	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
+		return portable
+	}
+	return Operations{
+		Add3: add3, MulAdd: mulAdd, FMA: fma,
+		FunnelLeft: funnelLeft, FunnelRight: funnelRight, ShiftRightSigned: shiftRightSigned,
+		MinSigned: minSigned, MaxSigned: maxSigned, MinUnsigned: minUnsigned, MaxUnsigned: maxUnsigned,
+		Fill: fill, Affine: affine, Logic: logic, Select: selectLanes, AddCarry: addCarry,
+		MulWideSigned: mulWideSigned, MulWideUnsigned: mulWideUnsigned, FMA64: fma64,
+		Compare: compare, CompareFloat: compareFloat, Strided: strided, Within: within,
+		WidenHalves: widenHalves, TileProduct: tileProduct,
+	}
+}
+
+func add3(d, a, b, c *Vec)
+func mulAdd(d, a, b, c *Vec)
+func fma(d, a, b, c *Vec)
+func funnelLeft(d, a, b, c *Vec)
+func funnelRight(d, a, b, c *Vec)
+func shiftRightSigned(d, a, b, c *Vec)
+func minSigned(d, a, b, c *Vec)
+func maxSigned(d, a, b, c *Vec)
+func minUnsigned(d, a, b, c *Vec)
+func maxUnsigned(d, a, b, c *Vec)
+func fill(d *Vec, v uint32)
+func affine(d, a *Vec, and, xor, add uint32)
+func logic(d, a, b, c *Vec, terms *Terms)
+func selectLanes(d, a, b *Vec, m machine.LaneMask)
+func addCarry(d, a, b *Vec, carry machine.LaneMask) machine.LaneMask
+func mulWideSigned(d Pair, a, b *Vec, c Pair)
+func mulWideUnsigned(d Pair, a, b *Vec, c Pair)
+func fma64(d, a, b, c Pair)
+func compare(a, b *Vec, flip uint32) (less, equal machine.LaneMask)
+func compareFloat(a, b *Vec) (less, equal, greater machine.LaneMask)
+func strided(a *Vec, base, stride uint32) machine.LaneMask
+func within(a *Vec, limit, zeroBits uint32) machine.LaneMask
+func widenHalves(d *Tile, a *Vec)
+func tileProduct(c, a, b *Tile)

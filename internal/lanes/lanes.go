@@ -1,0 +1,82 @@
+// Package lanes computes on all 32 lanes of a register at once.
+//
+// Each operation is stated in plain Go in portable.go. On amd64 an AVX2 twin replaces it, and a test holds the two equal.
+// A result may be the same register as an operand.
+package lanes
+
+import (
+	"unsafe"
+
+	"github.com/tracesim/tracesim/internal/machine"
+)
+
+// Vec is one register of a warp.
+type Vec [machine.WarpSize]uint32
+
+// Bytes returns the register as it would lie in memory. Like the GPU, the host must be little-endian.
+func (v *Vec) Bytes() *[4 * machine.WarpSize]byte {
+	return (*[4 * machine.WarpSize]byte)(unsafe.Pointer(v))
+}
+
+// Pair is a 64-bit register.
+type Pair struct{ Low, High *Vec }
+
+// At returns one lane's value.
+func (p Pair) At(lane int) uint64 { return uint64(p.High[lane])<<32 | uint64(p.Low[lane]) }
+
+// Set writes one lane's value.
+func (p Pair) Set(lane int, v uint64) { p.Low[lane], p.High[lane] = uint32(v), uint32(v>>32) }
+
+// Tile is an 8 × 8 matrix, row by row.
+type Tile [64]float32
+
+// Ternary computes d from up to three registers.
+type Ternary func(d, a, b, c *Vec)
+
+// Operations is one implementation of everything.
+type Operations struct {
+	Add3, MulAdd, FMA                              Ternary
+	FunnelLeft, FunnelRight, ShiftRightSigned      Ternary
+	MinSigned, MaxSigned, MinUnsigned, MaxUnsigned Ternary
+
+	Fill     func(d *Vec, v uint32)
+	Affine   func(d, a *Vec, and, xor, add uint32)
+	Logic    func(d, a, b, c *Vec, terms *Terms)
+	Select   func(d, a, b *Vec, m machine.LaneMask)
+	AddCarry func(d, a, b *Vec, carry machine.LaneMask) machine.LaneMask
+
+	MulWideSigned, MulWideUnsigned func(d Pair, a, b *Vec, c Pair)
+	FMA64                          func(d, a, b, c Pair)
+
+	Compare      func(a, b *Vec, flip uint32) (less, equal machine.LaneMask)
+	CompareFloat func(a, b *Vec) (less, equal, greater machine.LaneMask)
+	Strided      func(a *Vec, base, stride uint32) machine.LaneMask
+	Within       func(a *Vec, limit, zeroBits uint32) machine.LaneMask
+
+	WidenHalves func(d *Tile, a *Vec)
+	TileProduct func(c, a, b *Tile)
+}
+
+// Do holds the fastest implementation that this processor can run.
+var Do = fastest()
+
+// Terms is a function of three bits as an exclusive or of products: term 4a+2b+c is all ones
+// if the product of those operands is part of the function.
+type Terms [8]uint32
+
+// TermsOf converts LOP3's truth table.
+func TermsOf(table uint8) *Terms {
+	table ^= table & 0x55 << 1
+	table ^= table & 0x33 << 2
+	table ^= table & 0x0f << 4
+	var terms Terms
+	for i := range terms {
+		terms[i] = -uint32(table >> i & 1)
+	}
+	return &terms
+}
+
+// Apply computes the function on each bit of a, b and c.
+func (t *Terms) Apply(a, b, c uint32) uint32 {
+	return t[0] ^ c&t[1] ^ b&(t[2]^c&t[3]) ^ a&(t[4]^c&t[5]^b&(t[6]^c&t[7]))
+}

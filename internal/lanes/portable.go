@@ -1,0 +1,122 @@
+package lanes
+
+import (
+	"math"
+
+	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/softfloat"
+)
+
+// Each turns a function of one lane into one of a register.
+func Each(f func(a, b, c uint32) uint32) Ternary {
+	return func(d, a, b, c *Vec) {
+		for i := range d {
+			d[i] = f(a[i], b[i], c[i])
+		}
+	}
+}
+
+func where(holds func(lane int) bool) (m machine.LaneMask) {
+	for lane := range machine.WarpSize {
+		if holds(lane) {
+			m |= 1 << lane
+		}
+	}
+	return m
+}
+
+func float(bits uint32) float64 { return float64(math.Float32frombits(bits)) }
+
+var portable = Operations{
+	Add3:   Each(func(a, b, c uint32) uint32 { return a + b + c }),
+	MulAdd: Each(func(a, b, c uint32) uint32 { return a*b + c }),
+	FMA: Each(func(a, b, c uint32) uint32 {
+		return uint32(softfloat.F32.FMA(float(a), float(b), float(c), softfloat.Nearest))
+	}),
+
+	// The funnel shifts move high:low by at most 32, and keep the word that the bits move into.
+	FunnelLeft:       Each(func(low, n, high uint32) uint32 { return high<<min(n, 32) | low>>(32-min(n, 32)) }),
+	FunnelRight:      Each(func(low, n, high uint32) uint32 { return low>>min(n, 32) | high<<(32-min(n, 32)) }),
+	ShiftRightSigned: Each(func(a, n, _ uint32) uint32 { return uint32(int32(a) >> n) }),
+
+	MinSigned:   Each(func(a, b, _ uint32) uint32 { return uint32(min(int32(a), int32(b))) }),
+	MaxSigned:   Each(func(a, b, _ uint32) uint32 { return uint32(max(int32(a), int32(b))) }),
+	MinUnsigned: Each(func(a, b, _ uint32) uint32 { return min(a, b) }),
+	MaxUnsigned: Each(func(a, b, _ uint32) uint32 { return max(a, b) }),
+
+	Fill: func(d *Vec, v uint32) {
+		for i := range d {
+			d[i] = v
+		}
+	},
+	Affine: func(d, a *Vec, and, xor, add uint32) {
+		for i := range d {
+			d[i] = (a[i]&and ^ xor) + add
+		}
+	},
+	Logic: func(d, a, b, c *Vec, terms *Terms) {
+		for i := range d {
+			d[i] = terms.Apply(a[i], b[i], c[i])
+		}
+	},
+	Select: func(d, a, b *Vec, m machine.LaneMask) {
+		for i := range d {
+			chosen := -uint32(m >> i & 1)
+			d[i] = a[i]&chosen | b[i]&^chosen
+		}
+	},
+	AddCarry: func(d, a, b *Vec, carry machine.LaneMask) machine.LaneMask {
+		return where(func(i int) bool {
+			sum := uint64(a[i]) + uint64(b[i]) + uint64(carry>>i&1)
+			d[i] = uint32(sum)
+			return sum>>32 != 0
+		})
+	},
+
+	MulWideSigned: func(d Pair, a, b *Vec, c Pair) {
+		for i := range a {
+			d.Set(i, uint64(int64(int32(a[i]))*int64(int32(b[i])))+c.At(i))
+		}
+	},
+	MulWideUnsigned: func(d Pair, a, b *Vec, c Pair) {
+		for i := range a {
+			d.Set(i, uint64(a[i])*uint64(b[i])+c.At(i))
+		}
+	},
+	FMA64: func(d, a, b, c Pair) {
+		for i := range machine.WarpSize {
+			d.Set(i, math.Float64bits(math.FMA(math.Float64frombits(a.At(i)), math.Float64frombits(b.At(i)), math.Float64frombits(c.At(i)))))
+		}
+	},
+
+	// Compare is signed. Flipping the sign bit of both operands makes it unsigned.
+	Compare: func(a, b *Vec, flip uint32) (less, equal machine.LaneMask) {
+		return where(func(i int) bool { return int32(a[i]^flip) < int32(b[i]^flip) }), where(func(i int) bool { return a[i] == b[i] })
+	},
+	CompareFloat: func(a, b *Vec) (less, equal, greater machine.LaneMask) {
+		return where(func(i int) bool { return float(a[i]) < float(b[i]) }),
+			where(func(i int) bool { return float(a[i]) == float(b[i]) }),
+			where(func(i int) bool { return float(a[i]) > float(b[i]) })
+	},
+	Strided: func(a *Vec, base, stride uint32) machine.LaneMask {
+		return where(func(i int) bool { return a[i] == base+uint32(i)*stride })
+	},
+	Within: func(a *Vec, limit, zeroBits uint32) machine.LaneMask {
+		return where(func(i int) bool { return a[i] <= limit && a[i]&zeroBits == 0 })
+	},
+
+	WidenHalves: func(d *Tile, a *Vec) {
+		for i := range d {
+			d[i] = float32(softfloat.F16.Value(uint64(a[i/2] >> (i % 2 * 16))))
+		}
+	},
+	// TileProduct adds a × b to c, one fused multiply-add at a time.
+	TileProduct: func(c, a, b *Tile) {
+		for i := range c {
+			for k := range 8 {
+				sum := softfloat.F32.FMA(float64(a[i/8*8+k]), float64(b[k*8+i%8]), float64(c[i]), softfloat.Nearest)
+				c[i] = math.Float32frombits(uint32(sum))
+			}
+		}
+	},
+}

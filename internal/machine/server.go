@@ -1,0 +1,28 @@
+package machine
+
+import "math"
+
+// Ticks is a span of time in fractions of a cycle, for resources that run on other clocks.
+type Ticks int64
+
+const tickBits = 10
+
+// TicksOf converts a number of cycles.
+func TicksOf(cycles float64) Ticks { return Ticks(math.Round(cycles * (1 << tickBits))) }
+
+// Cycles rounds down to whole cycles.
+func (t Ticks) Cycles() Cycle { return Cycle(t >> tickBits) }
+
+// Server is a resource that serves one request at a time, in the order of asking.
+// It is a reservation in time, so it costs nothing while it is idle or while requests wait.
+type Server struct{ free Ticks }
+
+// Reserve takes the resource as soon as possible from now on, and returns when that is.
+func (s *Server) Reserve(now Cycle, busy Ticks) Cycle {
+	start := max(s.free, Ticks(now)<<tickBits)
+	s.free = start + busy
+	return start.Cycles()
+}
+
+// Free returns the cycle in which the last reservation ends.
+func (s *Server) Free() Cycle { return s.free.Cycles() }

@@ -1,0 +1,64 @@
+package pipeline
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tracesim/tracesim/internal/gpu"
+	"github.com/tracesim/tracesim/internal/machine"
+)
+
+// vacancy is a block slot that comes free.
+type vacancy struct {
+	at       cycle
+	sm, slot int
+}
+
+// arrival is a block on its way to a slot.
+type arrival struct {
+	at          cycle
+	slot, block int
+}
+
+// dispatcher hands out the blocks of a grid in linear order. It runs between windows.
+type dispatcher struct {
+	sms         []*sm
+	vacancies   []vacancy
+	next, total int
+	latency     cycle
+	interval    machine.Ticks
+	server      machine.Server
+}
+
+func newDispatcher(c *gpu.Config, shape machine.Shape, sms []*sm) dispatcher {
+	return dispatcher{sms: sms, total: shape.Grid.Size(), latency: c.Launch.Latency, interval: machine.TicksOf(c.Launch.GPUInterval)}
+}
+
+// firstWave fills the empty SMs round by round. Its latency is part of the launch overhead.
+func (d *dispatcher) firstWave(now cycle, slots int) {
+	for slot := range slots {
+		for sm := range d.sms {
+			d.assign(vacancy{now, sm, slot})
+		}
+	}
+}
+
+// refill gives the next blocks to the slots that have come free, and reports whether there were any of both.
+func (d *dispatcher) refill() bool {
+	slices.SortFunc(d.vacancies, func(a, b vacancy) int { return cmp.Or(cmp.Compare(a.at, b.at), a.sm-b.sm, a.slot-b.slot) })
+	before := d.next
+	for _, v := range d.vacancies {
+		v.at += d.latency
+		d.assign(v)
+	}
+	d.vacancies = d.vacancies[:0]
+	return d.next > before
+}
+
+func (d *dispatcher) assign(v vacancy) {
+	if d.next < d.total {
+		s := d.sms[v.sm]
+		s.arrivals, s.next = append(s.arrivals, arrival{d.server.Reserve(v.at, d.interval), v.slot, d.next}), 0
+		d.next++
+	}
+}

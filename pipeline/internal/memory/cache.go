@@ -1,0 +1,58 @@
+// Package memory times accesses to shared memory, L1, L2 and DRAM. It holds tags and never data.
+//
+// Within a window each SM's L1 works alone and posts its misses to an Outbox. Between windows the L2 serves
+// them all in the order of their cycles, and the next window starts by reading the answers.
+package memory
+
+import "github.com/tracesim/tracesim/internal/machine"
+
+// sectors is a set of the four sectors of a line.
+type sectors uint8
+
+const allSectors = 1<<(machine.LineBytes/machine.SectorBytes) - 1
+
+func (s sectors) count() int { return int(uint64(0x4332322132212110) >> (4 * (s & allSectors)) & 15) }
+
+const ways = 8
+
+// cacheLine packs a line's number with its valid and dirty sectors, so that a set fills two of the host's cache lines.
+type cacheLine struct {
+	tag  uint64
+	fill int64 // the latest fill: in L2 the cycle it arrives, in L1 the number of its request
+}
+
+func (c *cacheLine) valid() sectors { return sectors(c.tag) & allSectors }
+func (c *cacheLine) dirty() sectors { return sectors(c.tag) >> 4 }
+
+func (c *cacheLine) add(valid, dirty sectors) { c.tag |= uint64(valid | dirty<<4) }
+
+// cache is a sectored, set-associative tag array. Each set is kept in order of use.
+type cache struct {
+	sets  [][ways]cacheLine
+	count uint64
+}
+
+func newCache(bytes int) cache { return cache{count: uint64(max(bytes/machine.LineBytes/ways, 1))} }
+
+// mix spreads neighbouring numbers evenly: it is Fibonacci hashing.
+func mix(n uint64) uint64 { return n * 0x9e3779b97f4a7c15 >> 32 }
+
+// touch returns a line's entry, and the dirty sectors of the line that it replaces if it is new.
+func (c *cache) touch(line uint64) (entry *cacheLine, evicted sectors) {
+	if c.sets == nil {
+		c.sets = make([][ways]cacheLine, c.count) // small launches never use most caches
+	}
+	set := &c.sets[mix(line)*c.count>>32]
+	moved := set[0]
+	if moved.tag>>8 == line {
+		return &set[0], 0
+	}
+	for way := 1; way < ways; way++ {
+		if moved, set[way] = set[way], moved; moved.tag>>8 == line {
+			set[0] = moved
+			return &set[0], 0
+		}
+	}
+	set[0] = cacheLine{tag: line << 8}
+	return &set[0], moved.dirty()
+}

@@ -1,0 +1,87 @@
+package memory
+
+import (
+	"math"
+
+	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/traces"
+)
+
+// touch is what one instruction does to one line.
+type touch struct {
+	line    uint64
+	words   uint32 // a bit for each four bytes; the same bit is the same bank
+	repeats uint32 // lanes that came to a word that another had touched
+}
+
+// sectorsOf returns the sectors that hold any of the words.
+func sectorsOf(words uint32) sectors {
+	const low = 0x7f7f7f7f
+	nonZero := (words&low + low | words) &^ low
+	return sectors(nonZero >> 7 * 0x01020408 >> 24)
+}
+
+// coalesceGlobal appends the lines that the lanes touch, in the order of their first lanes.
+func coalesceGlobal(touches []touch, m machine.LaneMask, at *traces.Access, size int) []touch {
+	if at.Contiguous && m == machine.AllLanes {
+		start := uint64(at.High[0])<<32 | uint64(at.Low[0])
+		for end := start + uint64(machine.WarpSize*size); start < end; start = start&^(machine.LineBytes-1) + machine.LineBytes {
+			last := min(end-1, start|(machine.LineBytes-1))
+			words := uint32(math.MaxUint32) << (start / 4 % banks) & (math.MaxUint32 >> (banks - 1 - last/4%banks))
+			touches = append(touches, touch{line: start / machine.LineBytes, words: words})
+		}
+		return touches
+	}
+	c, words := coalescer{touches: touches, first: len(touches)}, uint32(1)<<max(size/4, 1)-1
+	for lane := range m.All() {
+		c.add((uint64(at.High[lane])<<32|uint64(at.Low[lane]))/machine.LineBytes, words<<(at.Low[lane]/4%banks))
+	}
+	return c.touches
+}
+
+// coalesceLocal does the same for local memory, where a line holds one word of each lane.
+func coalesceLocal(touches []touch, m machine.LaneMask, at *traces.Access, size int, firstLine uint64) []touch {
+	c := coalescer{touches: touches, first: len(touches)}
+	for word := range uint32(max(size/4, 1)) {
+		for lane := range m.All() {
+			c.add(firstLine+uint64((machine.StackTop-1-at.Low[lane])/4-word), 1<<lane)
+		}
+	}
+	return c.touches
+}
+
+type coalescer struct {
+	touches []touch
+	first   int
+	filter  [4]uint64 // the hashes of the lines so far
+}
+
+func (c *coalescer) add(line uint64, words uint32) {
+	hash := uint8(mix(line) >> 24)
+	if seen := &c.filter[hash/64]; *seen>>(hash%64)&1 == 0 {
+		*seen |= 1 << (hash % 64)
+	} else {
+		for i := len(c.touches) - 1; i >= c.first; i-- {
+			if t := &c.touches[i]; t.line == line {
+				if t.words&words != 0 {
+					t.repeats++
+				}
+				t.words |= words
+				return
+			}
+		}
+	}
+	c.touches = append(c.touches, touch{line: line, words: words})
+}
+
+// tagPasses returns the passes that global lines take: a few lines at a time, and within those one pass for each use of a bank.
+func tagPasses(touches []touch, linesPerPass int) (passes int) {
+	for ; len(touches) > 0; touches = touches[min(linesPerPass, len(touches)):] {
+		var once, twice, thrice, fourTimes uint32
+		for _, t := range touches[:min(linesPerPass, len(touches))] {
+			once, twice, thrice, fourTimes = once|t.words, twice|once&t.words, thrice|twice&t.words, fourTimes|thrice&t.words
+		}
+		passes += 1 + int(min(twice, 1)+min(thrice, 1)+min(fourTimes, 1))
+	}
+	return passes
+}

@@ -1,0 +1,305 @@
+package memory
+
+import (
+	"math/bits"
+
+	"github.com/tracesim/tracesim/internal/gpu"
+	"github.com/tracesim/tracesim/internal/lanes"
+	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/traces"
+)
+
+type cycle = machine.Cycle
+
+// Kind is what an access does.
+type Kind uint8
+
+// The kinds of access.
+const (
+	Load Kind = iota
+	Store
+	Atomic
+	Marker // touches nothing, and completes after the warp's earlier loads
+	Fence  // touches nothing, and completes after all that the SM has sent to L2
+)
+
+// Op is the part of a memory instruction that is the same each time it runs.
+type Op struct {
+	Kind    Kind
+	Size    int
+	Returns bool // a warp can wait for its completion
+	Bypass  bool // a load that must not hit in L1
+	Merges  bool // a shared atomic that serves all lanes on one word at once
+}
+
+// Ticket names an access to its issuer.
+type Ticket struct {
+	Instruction int32
+	Warp        uint8
+	Place       uint8 // in the sub-core's queue
+}
+
+// Client learns the times of accesses as they become known, which is often ahead of those times.
+type Client interface {
+	// Accepted says when the access leaves its queue.
+	Accepted(t Ticket, at cycle)
+	// Completed says when its result is there. For an access that returns nothing, it follows Accepted at once.
+	Completed(t Ticket, at cycle)
+}
+
+// L1 is one SM's load-store unit, shared memory and data cache.
+type L1 struct {
+	Traffic machine.Traffic
+
+	config                  *gpu.L1
+	pass, least, fill, flit machine.Ticks
+	client                  Client
+	outbox                  *Outbox
+	side                    uint8  // the L2 partition that the SM is attached to
+	localLines              uint64 // where its warps' stacks start
+	cache                   cache
+	data, port              machine.Server
+	start, end              cycle // of the window
+	credit, latest          cycle // when the latest credit came back, and when the latest request is answered
+
+	queue   []queued // accesses that have not been accepted yet, from head on
+	head    int
+	touches []touch
+
+	// Requests to L2 are numbered from 1. Those from answered on were sent in this window.
+	sent, answered int64
+	answers        []cycle // a ring, by number
+	posted         []posting
+
+	waiting  []waiting // accesses that need those answers
+	needs    []int64
+	behind   machine.WarpSet         // warps with such an access
+	returned [machine.MaxWarps]cycle // a warp's results come back in order
+	scratch  lanes.Vec
+}
+
+type queued struct {
+	op       *Op
+	ticket   Ticket
+	issued   cycle
+	from, to int32 // in touches
+	partial  bool  // it writes less than whole words
+	settles  bool  // it cannot complete within the window
+}
+
+type waiting struct {
+	ticket   Ticket
+	done     cycle
+	fence    bool
+	from, to int32 // in needs
+}
+
+// Each warp's stack has room for the largest that a launch may ask for, above all buffers.
+const (
+	firstLocalLine = machine.Regions << machine.RegionBits / machine.LineBytes
+	stackLines     = 1 << 18
+)
+
+// NewL1 returns an SM's empty L1, of which sharedKiB are set aside for shared memory.
+func NewL1(c *gpu.Config, sm, sharedKiB int, outbox *Outbox, client Client) *L1 {
+	l1 := &c.L1
+	return &L1{
+		config: l1, client: client, outbox: outbox, side: uint8(sm % c.L2.Partitions),
+		pass: machine.TicksOf(l1.PassInterval), least: machine.TicksOf(l1.GlobalInterval),
+		fill: machine.TicksOf(l1.FillInterval), flit: machine.TicksOf(l1.FlitInterval),
+		localLines: firstLocalLine + uint64(sm)*machine.MaxWarps*stackLines,
+		cache:      newCache((l1.KiB - sharedKiB) << 10),
+		sent:       1, answered: 1, answers: make([]cycle, 1<<bits.Len(uint(l1.Requests+4*machine.WarpSize))),
+	}
+}
+
+// Occupy takes the data path for an instruction that moves no memory, such as a shuffle, and returns when it starts.
+func (l *L1) Occupy(now cycle, busy machine.Ticks) cycle { return l.data.Reserve(now, busy) }
+
+// Shared times the shared-memory lanes of an access. With no lanes it still takes a pass.
+func (l *L1) Shared(now cycle, op *Op, m machine.LaneMask, at *traces.Access, pattern *Pattern) (start, done cycle) {
+	passes, least := 1, 1
+	if m != 0 {
+		passes, least = pattern.count(op, m, at, &l.scratch)
+		l.Traffic.SharedPasses += int64(passes)
+		l.Traffic.SharedConflicts += int64(passes - least)
+	}
+	start = l.data.Reserve(now, l.pass*machine.Ticks(passes))
+	return start, start + l.config.SharedLatency + l.config.PassLatency*cycle(passes-1)
+}
+
+// Submit queues the global and local lanes of an access; at is nil if it has none. The client may be called before Submit returns.
+func (l *L1) Submit(now cycle, op *Op, t Ticket, at *traces.Access, deferred bool) {
+	q := queued{op: op, ticket: t, issued: now, from: int32(len(l.touches)), settles: deferred}
+	if at != nil {
+		if m := at.Lanes[machine.Global]; m != 0 {
+			l.touches = coalesceGlobal(l.touches, m, at, op.Size)
+		}
+		if m := at.Lanes[machine.Local]; m != 0 {
+			l.touches = coalesceLocal(l.touches, m, at, op.Size, l.localLines+uint64(t.Warp)*stackLines)
+		}
+		q.partial = op.Size < 4 && !at.Contiguous
+	}
+	q.to = int32(len(l.touches))
+	if l.head == len(l.queue) && l.accept(&q) {
+		l.touches = l.touches[:q.from]
+	} else {
+		l.queue = append(l.queue, q)
+	}
+}
+
+// Busy reports whether the L1 has work for the next window.
+func (l *L1) Busy() bool { return l.head < len(l.queue) || len(l.posted) > 0 || len(l.waiting) > 0 }
+
+// Drained returns when the last request is answered.
+func (l *L1) Drained() cycle { return l.latest }
+
+// Begin starts a window: it reads L2's answers, and goes on with the accesses that were waiting for them.
+func (l *L1) Begin(start, end cycle) {
+	l.start, l.end = start, end
+	for _, p := range l.posted {
+		done := l.outbox.answer(p)
+		*l.answer(l.answered), l.latest = done, max(l.latest, done)
+		l.answered++
+	}
+	for _, w := range l.waiting {
+		for _, number := range l.needs[w.from:w.to] {
+			w.done = max(w.done, *l.answer(number))
+		}
+		if w.fence {
+			w.done = max(w.done, l.latest+l.config.FenceLatency)
+		}
+		l.complete(w.ticket, max(w.done, start))
+	}
+	l.posted, l.waiting, l.needs, l.behind = l.posted[:0], l.waiting[:0], l.needs[:0], 0
+	for l.head < len(l.queue) && l.accept(&l.queue[l.head]) {
+		l.head++
+	}
+	l.compact()
+}
+
+// compact drops the accepted accesses from the queue.
+func (l *L1) compact() {
+	l.queue, l.head = l.queue[:copy(l.queue, l.queue[l.head:])], 0
+	dropped := int32(len(l.touches))
+	if len(l.queue) > 0 {
+		dropped = l.queue[0].from
+	}
+	l.touches = l.touches[:copy(l.touches, l.touches[dropped:])]
+	for i := range l.queue {
+		l.queue[i].from -= dropped
+		l.queue[i].to -= dropped
+	}
+}
+
+func (l *L1) answer(number int64) *cycle { return &l.answers[number&int64(len(l.answers)-1)] }
+
+func (l *L1) complete(t Ticket, done cycle) {
+	returned := &l.returned[t.Warp%machine.MaxWarps]
+	*returned = max(*returned, done)
+	l.client.Completed(t, *returned)
+}
+
+// portBacklog is how far the port to L2 may fall behind before it holds up the accesses that follow.
+const portBacklog = 32
+
+// accept takes an access through the tag stage, unless that cannot happen within this window.
+func (l *L1) accept(q *queued) bool {
+	if oldest := l.sent - int64(l.config.Requests); oldest >= l.answered {
+		return false
+	} else if oldest > 0 {
+		l.credit = max(l.credit, *l.answer(oldest))
+	}
+	ready := max(q.issued, l.start, l.credit, l.port.Free()-portBacklog)
+	if ready >= l.end {
+		return false
+	}
+	touches := l.touches[q.from:q.to]
+	passes := max(tagPasses(touches, l.config.LinesPerPass), min(q.op.Size/4, 4*len(touches)), 1)
+	start := l.data.Reserve(ready, max(l.pass*machine.Ticks(passes), l.least))
+	w := waiting{ticket: q.ticket, fence: q.op.Kind == Fence, from: int32(len(l.needs))}
+	w.done = start + l.config.HitLatency + l.config.PassLatency*cycle(passes-1)
+	for i := range touches {
+		if q.op.Kind == Load {
+			w.done = max(w.done, l.load(q.op, &touches[i], ready, start))
+		} else {
+			l.write(q, &touches[i], ready, start)
+		}
+	}
+	w.to = int32(len(l.needs))
+	if w.fence {
+		w.done = max(start, l.latest) + l.config.FenceLatency
+	}
+	l.client.Accepted(q.ticket, start)
+	switch {
+	case !q.op.Returns:
+		l.client.Completed(q.ticket, start)
+	case w.to > w.from || q.settles || l.behind.Has(int(q.ticket.Warp)) || w.fence && len(l.posted) > 0:
+		l.waiting, l.behind = append(l.waiting, w), l.behind|1<<q.ticket.Warp
+	default:
+		l.complete(q.ticket, w.done)
+	}
+	return true
+}
+
+// load looks up one line. It returns when the data is there, or notes the request that will tell.
+func (l *L1) load(op *Op, t *touch, ready, start cycle) cycle {
+	wanted, number := sectorsOf(t.words), l.sent
+	missing := wanted
+	if !op.Bypass {
+		entry, _ := l.cache.touch(t.line)
+		if missing &^= entry.valid(); missing != 0 {
+			entry.add(missing, 0)
+			entry.fill = l.sent
+		}
+		number = entry.fill
+	}
+	l.Traffic.L1Sectors += int64(wanted.count())
+	l.Traffic.L1Hits += int64(wanted.count() - missing.count())
+	if missing != 0 {
+		l.data.Reserve(ready, l.fill*machine.Ticks(missing.count()))
+		l.send(request{line: t.line, kind: Load, sectors: missing}, 1, ready, start)
+	}
+	switch {
+	case number >= l.answered:
+		l.needs = append(l.needs, number)
+	case number > max(l.answered-int64(len(l.answers)), 0):
+		return *l.answer(number)
+	}
+	return 0
+}
+
+// write sends one line of a store or an atomic through to L2. A store also leaves its sectors in L1.
+func (l *L1) write(q *queued, t *touch, ready, start cycle) {
+	r := request{line: t.line, kind: q.op.Kind, sectors: sectorsOf(t.words)}
+	whole, n := allSectors&^sectorsOf(^t.words), r.sectors.count()
+	if q.partial {
+		whole = 0
+	}
+	flits := n
+	l.Traffic.StoredSectors += int64(n)
+	if q.op.Kind == Atomic {
+		r.cost, flits = uint8(n+int(t.repeats)), n+2*int(t.repeats)+min(n-1, 1)
+		if q.op.Returns {
+			l.needs = append(l.needs, l.sent)
+		}
+	} else {
+		if whole != r.sectors {
+			flits++ // the byte mask
+		}
+		if r.cost = uint8(flits); t.line >= firstLocalLine {
+			whole = r.sectors // lanes load only what they have stored
+		}
+		entry, _ := l.cache.touch(t.line)
+		entry.add(whole, 0)
+	}
+	l.send(r, flits, ready, start)
+}
+
+// send posts a request. One that leaves after the window's end is served as if it left at that end, and answered so much later.
+func (l *L1) send(r request, flits int, ready, start cycle) {
+	leaves := max(l.port.Reserve(ready, l.flit*machine.Ticks(flits)), start)
+	r.time, r.side = min(leaves, l.end-1), l.side
+	l.posted = append(l.posted, l.outbox.post(r, leaves-r.time))
+	l.sent++
+}

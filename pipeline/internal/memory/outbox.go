@@ -1,0 +1,69 @@
+package memory
+
+import "github.com/tracesim/tracesim/internal/machine"
+
+// request is one line's worth of an access, on its way to L2.
+type request struct {
+	line    uint64
+	time    cycle // when it leaves the SM; once served, when the answer is back
+	column  uint16
+	home    uint8 // the partition whose DRAM holds the line
+	side    uint8 // the partition that the SM is attached to
+	kind    Kind
+	sectors sectors
+	cost    uint8 // flits of a store, or passes of an atomic
+}
+
+// posting is where a request's answer will be.
+type posting struct {
+	shard, index int32
+	late         cycle
+}
+
+// Outbox collects the requests of a run of neighbouring SMs, sorted by the shard of L2 that serves them.
+// It keeps two windows' worth, since an SM posts new requests before its neighbour has read its answers.
+type Outbox struct {
+	l2                *L2
+	current, previous [][]request
+}
+
+// NewOutbox returns the outbox for the next run of SMs.
+func (c *L2) NewOutbox() *Outbox {
+	o := &Outbox{l2: c, current: make([][]request, len(c.shards)), previous: make([][]request, len(c.shards))}
+	c.outboxes = append(c.outboxes, o)
+	return o
+}
+
+// Turn starts a window.
+func (o *Outbox) Turn() {
+	o.current, o.previous = o.previous, o.current
+	for i := range o.current {
+		o.current[i] = o.current[i][:0]
+	}
+}
+
+// Len returns the number of requests in this window.
+func (o *Outbox) Len() (n int) {
+	for _, list := range o.current {
+		n += len(list)
+	}
+	return n
+}
+
+func (o *Outbox) post(r request, late cycle) posting {
+	// Consecutive pieces of memory go round all slices, and each round starts at a scrambled place, so no stride camps on one.
+	c := o.l2
+	piece := r.line * machine.LineBytes / c.interleave
+	place := c.places[(piece%c.slices + scramble(piece/c.slices)*c.slices>>32)]
+	r.column, r.home = place.column, place.home
+	list := &o.current[place.shard]
+	*list = append(*list, r)
+	return posting{place.shard, int32(len(*list) - 1), late}
+}
+
+func scramble(n uint64) uint64 {
+	n *= 0xbf58476d1ce4e5b9
+	return mix(n ^ n>>29)
+}
+
+func (o *Outbox) answer(p posting) cycle { return o.previous[p.shard][p.index].time + p.late }

@@ -1,0 +1,69 @@
+// Package pipeline times a trace on a GPU: block dispatch, sub-cores, issue, units and, below it, the memory system.
+//
+// Time advances in windows no longer than the shortest delay by which one SM can affect another. Within a window
+// each SM runs alone, so partitions of SMs run on goroutines, and the results are the same for any number of them.
+package pipeline
+
+import (
+	"github.com/tracesim/tracesim/internal/gpu"
+	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/sass"
+	"github.com/tracesim/tracesim/pipeline/internal/memory"
+	"github.com/tracesim/tracesim/traces"
+)
+
+type cycle = machine.Cycle
+
+// Device is a GPU's timing state between launches: its clock and its L2 cache.
+type Device struct {
+	config *gpu.Config
+	l2     *memory.L2
+	now    cycle
+	window cycle
+}
+
+// maxWindow is the size of the timing wheel.
+const maxWindow = 256
+
+// NewDevice returns a device whose caches are cold.
+func NewDevice(config *gpu.Config) *Device {
+	return &Device{config: config, l2: memory.NewL2(config), window: min(config.L2.HitLatency, config.Launch.Latency, maxWindow)}
+}
+
+// Launch is a kernel launch to be timed.
+type Launch struct {
+	Kernel    *sass.Kernel
+	Shape     machine.Shape
+	Occupancy gpu.Occupancy
+	Source    traces.Source
+	Workers   int
+
+	// Monitor is called between windows. An error from it ends the launch.
+	Monitor func(traces.Progress) error
+}
+
+// Timing is what a launch took.
+type Timing struct {
+	Cycles       cycle // elapsed, with the launch overhead
+	ActiveCycles cycle // in which an SM had a warp, summed over the SMs
+	WarpCycles   int64 // from each warp's start to its end, summed
+	Issued       int64 // instructions, those issued once more included
+
+	// By instruction. The stalls add up to WarpCycles.
+	Visits []machine.Visits
+	Stalls [][machine.NumStalls]int64
+
+	Traffic machine.Traffic
+}
+
+// Run times one launch. An error from the source comes back as it is; of several, the earliest by cycle and SM.
+func (d *Device) Run(launch Launch) (*Timing, error) {
+	e := newEngine(d, launch)
+	defer e.crew.dismiss()
+	if err := e.run(); err != nil {
+		return nil, err
+	}
+	timing := e.timing()
+	d.now += timing.Cycles
+	return timing, nil
+}

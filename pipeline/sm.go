@@ -1,0 +1,124 @@
+package pipeline
+
+import (
+	"github.com/tracesim/tracesim/internal/gpu"
+	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/pipeline/internal/memory"
+	"github.com/tracesim/tracesim/traces"
+)
+
+// sm is one streaming multiprocessor. A resident warp is in exactly one place: in a sub-core's ready set,
+// in the wheel, asleep until a later window, or parked until a barrier or the memory system says when it can go on.
+type sm struct {
+	id      int
+	config  *gpu.Config
+	program *program
+	ops     []op
+	part    *partition
+	source  traces.SM
+	pick    scheduler
+
+	start, end cycle // of the window
+	next       cycle // the earliest that anything happens here
+	asleep     machine.WarpSet
+	parked     machine.WarpSet
+	wakes      [machine.MaxWarps]cycle
+	history    history
+
+	cores []subCore
+	warps []warp
+	l1    *memory.L1
+	adu   machine.Server
+	fetch fetchUnit
+
+	blocks        []block
+	warpsPerBlock int
+	arrivals      []arrival
+	launcher      machine.Server
+
+	resident                           int // blocks
+	activeFrom, idleFrom, activeCycles cycle
+}
+
+func newSM(id int, e *engine, p *partition) *sm {
+	c, perBlock := e.device.config, e.Shape.WarpsPerBlock()
+	slots := min(e.Occupancy.Blocks, e.Shape.Grid.Size())
+	s := &sm{
+		id: id, config: c, program: e.program, ops: e.program.ops, part: p, source: e.Source.SM(id, slots), pick: schedulers[c.SM.Scheduler],
+		cores: make([]subCore, c.SM.SubCores), warps: make([]warp, slots*perBlock), blocks: make([]block, slots), warpsPerBlock: perBlock,
+		fetch: newFetchUnit(c, e.program), next: machine.Never,
+	}
+	s.l1 = memory.NewL1(c, id, e.Occupancy.SharedKiB, p.outbox, s)
+	for i := range s.cores {
+		for u, depth := range []int{c.Queue.Special, c.Queue.MIO, c.Queue.LG} {
+			s.cores[i].queues[u].leaves = make([]cycle, depth)
+		}
+	}
+	return s
+}
+
+// run steps the SM through a window, skipping the cycles in which nothing can issue.
+func (s *sm) run(start, end cycle) {
+	s.begin(start, end)
+	wheel := &s.part.wheel
+	for now := start; now < end; {
+		for warp := range wheel.take(uint8(now - start)).All() {
+			s.wake(&s.warps[warp], now)
+		}
+		next := machine.Never
+		for i := range s.cores {
+			if core := &s.cores[i]; core.ready != 0 {
+				next = min(next, s.schedule(core, now))
+			}
+		}
+		if now++; next > now {
+			now = min(next, start+wheel.first())
+		}
+	}
+	s.finish()
+}
+
+// schedule issues one instruction if it can, and returns when the sub-core should be looked at again.
+func (s *sm) schedule(core *subCore, now cycle) cycle {
+	eligible, next := core.eligible(now)
+	if eligible == 0 {
+		return next
+	}
+	warp := eligible.First()
+	if eligible&(eligible-1) != 0 {
+		warp = s.pick(eligible, core.last, &s.history)
+	}
+	s.issue(core, &s.warps[warp], now)
+	return now + 1
+}
+
+func (s *sm) begin(start, end cycle) {
+	s.start, s.end = start, end
+	for warp := range s.asleep.All() {
+		if s.wakes[warp] < end {
+			s.asleep &^= 1 << warp
+			s.part.wheel.add(uint8(s.wakes[warp]-start), warp)
+		}
+	}
+	s.l1.Begin(start, end)
+	for i := range s.cores {
+		s.cores[i].throttle(unitLG, start, end)
+	}
+	for _, a := range s.arrivals {
+		s.admit(a)
+	}
+	s.arrivals = s.arrivals[:0]
+}
+
+func (s *sm) finish() {
+	busy := s.l1.Busy()
+	for i := range s.cores {
+		busy = busy || s.cores[i].ready != 0
+	}
+	if s.next = s.end; !busy {
+		s.next = machine.Never
+		for warp := range s.asleep.All() {
+			s.next = min(s.next, s.wakes[warp])
+		}
+	}
+}

@@ -1,0 +1,102 @@
+package pipeline
+
+import (
+	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/scoreboard"
+)
+
+// warp is the timing state of a resident warp. Its cycles are booked as intervals, all to the instruction that waits to issue.
+type warp struct {
+	number int // in the SM
+	next   int // the instruction to issue
+	core   *subCore
+	board  scoreboard.Board
+
+	booked  cycle // all cycles before this one are in the books
+	delayed cycle // the end of the stall count
+	held    cycle // the end of a branch, barrier, fence or sleep
+	fetched cycle
+	served  cycle // the end of its latest queued instruction
+
+	// The gates' totals when the warp became ready.
+	unitClosed, dispatchClosed cycle
+
+	codeLine  int32
+	heldBy    machine.Stall
+	atBarrier bool
+	fenced    bool
+	exited    bool
+
+	slot     int   // of its block
+	accesses int   // global and local ones whose completion is not known yet
+	drained  cycle // when the others are complete
+}
+
+func (w *warp) hold(until cycle, reason machine.Stall) { w.held, w.heldBy = until, reason }
+
+// plan works out when the warp's next instruction is ready, books the cycles until then, and files the warp under that cycle.
+// If the time is not known yet it parks the warp, and whoever learns more calls unpark.
+func (s *sm) plan(w *warp) {
+	op := &s.ops[w.next]
+	var hazard scoreboard.Hazard
+	if op.Checks {
+		hazard = w.board.Check(w.next)
+	}
+	if w.atBarrier || w.fenced || hazard[scoreboard.Long] == machine.Never {
+		s.parked |= 1 << w.number
+		return
+	}
+	// Where several causes overlap, the first in this order gets the cycle.
+	stalls, ready := &s.part.counts[w.next].stalls, w.booked
+	book := func(until cycle, reason machine.Stall) {
+		until = max(until, ready)
+		stalls[reason] += int64(until - ready)
+		ready = until
+	}
+	book(w.delayed, machine.Wait)
+	if max(w.held, w.fetched) > ready {
+		book(w.held, w.heldBy)
+		book(w.fetched, machine.NoInstruction)
+	}
+	if op.Checks {
+		book(hazard[scoreboard.Long], machine.LongScoreboard)
+		book(hazard[scoreboard.Short], machine.ShortScoreboard)
+		book(hazard[scoreboard.Fixed], machine.Wait)
+	}
+	if op.constantLine >= 0 && !op.unit.queued() {
+		book(s.fetch.constant(op.constantLine, ready), machine.IMCMiss)
+	}
+	if w.booked = ready; ready < s.end {
+		s.part.wheel.add(uint8(ready-s.start), w.number)
+	} else {
+		s.asleep, s.wakes[w.number] = s.asleep|1<<w.number, ready
+	}
+}
+
+func (s *sm) unpark(w *warp) {
+	if s.parked.Has(w.number) {
+		s.parked &^= 1 << w.number
+		s.plan(w)
+	}
+}
+
+// wake hands a warp to its scheduler.
+func (s *sm) wake(w *warp, now cycle) {
+	core, u, bit := w.core, s.ops[w.next].unit, machine.WarpSet(1)<<(w.number%machine.MaxWarps)
+	core.ready |= bit
+	core.wants[u] |= bit
+	w.unitClosed, w.dispatchClosed = core.gates[u].closedBefore(now), core.dispatch.closedBefore(now)
+}
+
+// bookIssue splits the cycles for which a ready warp has waited among their causes.
+func (w *warp) bookIssue(stalls *[machine.NumStalls]int64, u unit, now cycle) {
+	if waited := now - w.booked; waited > 0 {
+		throttled := w.core.gates[u].closedFor - w.unitClosed
+		blocked := min(w.core.dispatch.closedFor-w.dispatchClosed, waited-throttled)
+		stalls[u.throttle()] += int64(throttled)
+		stalls[machine.DispatchStall] += int64(blocked)
+		stalls[machine.NotSelected] += int64(waited - throttled - blocked)
+	}
+	stalls[machine.Selected]++
+	w.booked = now + 1
+}

@@ -1,0 +1,143 @@
+package scoreboard
+
+import (
+	"math/bits"
+
+	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/sass"
+)
+
+// control is one instruction's use of the dependence counters.
+type control struct {
+	wait, read, write uint8
+	partial, allowed  uint8 // DEPBAR.LE: a counter, or none, that need only fall to allowed
+}
+
+// counters is the hardware's scoreboard.
+type counters struct {
+	clear   [sass.Counters]struct{ short, long machine.Cycle }
+	pending [sass.Counters]int16
+	code    []control
+	recent  *history // nil unless the kernel has a partial wait
+}
+
+// history keeps when each counter's latest producers finish. Partial waits are only used on producers that finish in order.
+type history [sass.Counters]struct {
+	times [64]machine.Cycle
+	count uint
+}
+
+// ControlCodes plans by the stall counts, yield flags and counters in the encodings. A stall count of zero
+// pairs an instruction with the next before Volta; together with a yield it holds the warp for drain cycles.
+func ControlCodes(k *sass.Kernel, drain machine.Cycle) Plan {
+	rules, code, partial := make([]Rule, len(k.Code)), make([]control, len(k.Code)), false
+	for i := range k.Code {
+		in := &k.Code[i]
+		c := control{wait: in.Control.Wait, read: in.Control.Read, write: in.Control.Write, partial: sass.NoCounter}
+		if in.Opcode == "DEPBAR" {
+			c.addExplicitWait(in)
+		}
+		delay := machine.Cycle(max(in.Control.Stall, 1))
+		if in.Control.Yield && in.Control.Stall == 0 {
+			delay = drain
+		} else if in.Control.Yield {
+			delay = max(delay, 2)
+		}
+		code[i], partial = c, partial || c.partial < sass.Counters
+		rules[i] = Rule{delay, c.wait != 0 || c.partial < sass.Counters, min(c.read, c.write) < sass.Counters}
+	}
+	return Plan{rules, func() Board {
+		b := &counters{code: code}
+		if partial {
+			b.recent = new(history)
+		}
+		return b
+	}}
+}
+
+// addExplicitWait reads DEPBAR.LE SBn, count, {counters}.
+func (c *control) addExplicitWait(in *sass.Instruction) {
+	for _, o := range in.Operands {
+		switch {
+		case o.Kind == sass.Set:
+			c.wait |= uint8(o.Value) % (1 << sass.Counters)
+		case o.Kind == sass.Word && len(o.Name) == len("SB0"):
+			c.partial = o.Name[2] - '0'
+		case o.Kind == sass.Integer:
+			c.allowed = uint8(o.Value) % 64
+		}
+	}
+	if c.allowed == 0 && c.partial < sass.Counters {
+		c.wait, c.partial = c.wait|1<<c.partial, sass.NoCounter
+	}
+}
+
+func (b *counters) Reset() {
+	if *b = (counters{code: b.code, recent: b.recent}); b.recent != nil {
+		*b.recent = history{}
+	}
+}
+
+func (b *counters) Check(instruction int) (h Hazard) {
+	c := &b.code[instruction]
+	for wait := c.wait; wait != 0; wait &= wait - 1 {
+		n := bits.TrailingZeros8(wait)
+		if b.pending[n] > 0 {
+			return Hazard{Long: machine.Never}
+		}
+		h[Short], h[Long] = max(h[Short], b.clear[n].short), max(h[Long], b.clear[n].long)
+	}
+	if c.partial < sass.Counters {
+		spare, past := int(c.allowed)-int(b.pending[c.partial]), &b.recent[c.partial]
+		if spare < 0 {
+			return Hazard{Long: machine.Never}
+		}
+		if uint(spare) < past.count {
+			h[Long] = max(h[Long], past.times[(past.count-1-uint(spare))%64])
+		}
+	}
+	return h
+}
+
+func (b *counters) hold(n uint8, by Producer, until machine.Cycle) {
+	if n >= sass.Counters {
+		return
+	}
+	if clear := &b.clear[n]; by == Long {
+		clear.long = max(clear.long, until)
+	} else {
+		clear.short = max(clear.short, until)
+	}
+	if b.recent != nil {
+		past := &b.recent[n]
+		past.times[past.count%64] = until
+		past.count++
+	}
+}
+
+func (b *counters) Issue(instruction int, by Producer, read, written machine.Cycle) {
+	c := &b.code[instruction]
+	b.hold(c.read, by, read)
+	b.hold(c.write, by, written)
+}
+
+func (b *counters) addPending(n uint8, change int16) {
+	if n < sass.Counters {
+		b.pending[n] += change
+	}
+}
+
+func (b *counters) IssuePending(instruction int) {
+	b.addPending(b.code[instruction].read, 1)
+	b.addPending(b.code[instruction].write, 1)
+}
+
+func (b *counters) Read(instruction int, at machine.Cycle) {
+	b.addPending(b.code[instruction].read, -1)
+	b.hold(b.code[instruction].read, Long, at)
+}
+
+func (b *counters) Written(instruction int, at machine.Cycle) {
+	b.addPending(b.code[instruction].write, -1)
+	b.hold(b.code[instruction].write, Long, at)
+}

@@ -1,0 +1,111 @@
+// Package stats holds the results of a run and presents them: as Parquet tables and as a summary for the terminal.
+// It simulates nothing.
+package stats
+
+import "github.com/tracesim/tracesim/internal/machine"
+
+// Run is the results of the launches of one input.
+type Run struct {
+	GPU        string
+	ClockMHz   int
+	Settings   string // all of the GPU's, as TOML
+	Meta       string // the user's labels, as a JSON object
+	Functional bool   // there was no timing
+	Notes      []string
+	Launches   []Launch
+	Buffers    []Buffer
+}
+
+// Launch is the results of one launch. Without timing, all that counts cycles or traffic is zero.
+type Launch struct {
+	Kernel      string
+	Arch        machine.Arch
+	Shape       machine.Shape
+	Registers   int
+	SharedBytes int // static
+
+	BlocksPerSM    int
+	OccupancyLimit string
+	WarpSlots      int // of an SM
+
+	Cycles       machine.Cycle
+	Overhead     machine.Cycle // the part of Cycles that any launch takes
+	ActiveCycles machine.Cycle // summed over the SMs
+	WarpCycles   int64
+	Traffic      machine.Traffic
+	Instructions []Instruction
+}
+
+// Instruction is the results of one static instruction.
+type Instruction struct {
+	PC         uint32
+	SASS       string
+	SourceFile string
+	SourceLine int
+	machine.Visits
+	Stalls [machine.NumStalls]int64 // warp-cycles spent waiting to issue it, and issuing it
+}
+
+// Buffer is a buffer's contents after the last launch.
+type Buffer struct {
+	Name  string
+	DType string // as NumPy writes it
+	Count int
+	Bytes []byte
+}
+
+// WarpCycles returns all the warp-cycles that are booked to the instruction.
+func (in *Instruction) WarpCycles() (total int64) {
+	for _, cycles := range in.Stalls {
+		total += cycles
+	}
+	return total
+}
+
+// Visits returns the counts of all instructions together.
+func (l *Launch) Visits() (total machine.Visits) {
+	for i := range l.Instructions {
+		total.Add(l.Instructions[i].Visits)
+	}
+	return total
+}
+
+// Stalls returns the warp-cycles of all instructions together, by reason.
+func (l *Launch) Stalls() (total [machine.NumStalls]int64) {
+	for i := range l.Instructions {
+		for reason, cycles := range l.Instructions[i].Stalls {
+			total[reason] += cycles
+		}
+	}
+	return total
+}
+
+// IPC returns the warp instructions per cycle of an SM while it is active.
+func (l *Launch) IPC() float64 { return ratio(l.Visits().Executed, int64(l.ActiveCycles)) }
+
+// LaneUse returns the share of lanes that were active in the executed instructions.
+func (l *Launch) LaneUse() float64 {
+	v := l.Visits()
+	return ratio(v.Threads, v.Executed*machine.WarpSize)
+}
+
+// TheoreticalOccupancy returns the share of an SM's warp slots that the launch can fill.
+func (l *Launch) TheoreticalOccupancy() float64 {
+	return ratio(int64(l.BlocksPerSM*l.Shape.WarpsPerBlock()), int64(l.WarpSlots))
+}
+
+// AchievedOccupancy returns the share that it filled on average, while an SM was active.
+func (l *Launch) AchievedOccupancy() float64 {
+	return ratio(l.WarpCycles, int64(l.ActiveCycles)*int64(l.WarpSlots))
+}
+
+func (r *Run) microseconds(cycles machine.Cycle) float64 {
+	return ratio(int64(cycles), int64(r.ClockMHz))
+}
+
+func ratio(a, b int64) float64 {
+	if b == 0 {
+		return 0
+	}
+	return float64(a) / float64(b)
+}

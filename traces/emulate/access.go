@@ -1,0 +1,263 @@
+package emulate
+
+import (
+	"math"
+
+	"github.com/tracesim/tracesim/internal/lanes"
+	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/sass"
+	"github.com/tracesim/tracesim/traces"
+)
+
+var accesses = semantics{
+	"LD": load, "LDG": load, "LDS": load, "LDL": load,
+	"ST": store, "STG": store, "STS": store, "STL": store,
+	"ATOM": atomic, "ATOMG": atomic, "ATOMS": atomic, "RED": atomic, "REDG": atomic,
+	"LDGSTS": ldgsts, "QSPC": qspc,
+}
+
+// access is a decoded memory instruction.
+type access struct {
+	space   machine.Space
+	size    int
+	signed  bool
+	address address
+	results []dest
+	data    []*source
+	writes  bool
+	update  update // nil unless it is an atomic
+	copies  bool   // LDGSTS: data[0] is where the loaded bytes go in shared memory, and data[1] how many are kept
+}
+
+// operands are the registers of one execution of an access.
+type operands struct{ results, data [4]*lanes.Vec }
+
+// address is register × scale + uniform register + offset.
+type address struct {
+	wide                  bool
+	base, uniform, offset wide
+	hasUniform, hasOffset bool
+	scale                 *lanes.Vec // nil for 1
+}
+
+var spaces = map[sass.Access]machine.Space{
+	sass.GlobalAccess: machine.Global, sass.SharedAccess: machine.Shared, sass.LocalAccess: machine.Local, sass.GenericAccess: machine.Generic,
+}
+
+func (d *decoder) accessSize() (size int, signed bool) {
+	d.ignore("U8", "S8", "U16", "S16", "32", "64", "128")
+	return d.in.AccessBytes(), d.in.Has("S8", "S16")
+}
+
+func (d *decoder) access() *access {
+	// Cache policies, scopes and strengths only matter to timing.
+	d.ignore("E", "U", "CONSTANT", "STRONG", "WEAK", "MMIO", "PRIVATE", "CTA", "SM", "GPU", "SYS", "BYPASS", "EF", "EL", "EU", "EN", "LU", "NA",
+		"LTC64B", "LTC128B", "LTC256B", "CA", "CG", "CI", "CS", "CV", "WB", "WT")
+	a := &access{space: spaces[d.in.Info().Space]}
+	a.size, a.signed = d.accessSize()
+	return a
+}
+
+func (a *access) words() int { return max(a.size/4, 1) }
+
+func (d *decoder) address() address {
+	a := address{wide: len(d.operands) > 0 && d.in.WideAddress(len(d.in.Operands)-len(d.operands))}
+	o := d.take(sass.Memory)
+	if o.Name != "" && o.Name != "DESC" {
+		d.failf("an address of the form %s[...] is not supported", o.Name)
+	}
+	d.suffix("64")
+	narrowBase := d.suffix("U32") >= 0 || o.Reg == sass.RZ
+	a.base, a.uniform = wide{d.register(o.Reg, 0), d.zero()}, wide{d.register(o.Uniform, 0), d.zero()}
+	if a.wide && narrowBase {
+		a.uniform.high = d.register(o.Uniform, 1)
+	} else if a.wide {
+		a.base.high = d.register(o.Reg, 1)
+	}
+	a.offset = wide{d.literal(uint32(o.Value)), d.literal(uint32(o.Value >> 32))}
+	a.hasUniform, a.hasOffset = o.Uniform != sass.URZ, o.Value != 0
+	if scale := d.suffix("X4", "X8", "X16"); scale >= 0 {
+		a.scale = d.literal(4 << scale).fixed
+	}
+	return a
+}
+
+func (a *address) compute(w *warp, low, high *lanes.Vec) {
+	base := w.read(a.base.low)
+	if a.scale != nil {
+		lanes.Do.MulAdd(low, base, a.scale, &noLanes)
+		base = low
+	}
+	if !a.wide {
+		lanes.Do.Add3(low, base, w.read(a.uniform.low), a.offset.low.fixed)
+		return
+	}
+	if a.hasOffset {
+		carry := lanes.Do.AddCarry(low, base, a.offset.low.fixed, 0)
+		lanes.Do.AddCarry(high, w.read(a.base.high), a.offset.high.fixed, carry)
+	} else {
+		*low, *high = *base, *w.read(a.base.high)
+	}
+	if a.hasUniform {
+		carry := lanes.Do.AddCarry(low, low, w.read(a.uniform.low), 0)
+		lanes.Do.AddCarry(high, high, w.read(a.uniform.high), carry)
+	}
+}
+
+var noLanes lanes.Vec
+
+func load(d *decoder) step {
+	a := d.access()
+	a.results, a.address = d.dests(a.words()), d.address()
+	d.spaceHint()
+	return a.execute
+}
+
+func store(d *decoder) step {
+	a := d.access()
+	a.address, a.data, a.writes = d.address(), d.words(a.words()), true
+	d.spaceHint()
+	return a.execute
+}
+
+// spaceHint claims the predicate with which code before Volta tells LD and ST what the address already says.
+func (d *decoder) spaceHint() {
+	if !d.launch.modern {
+		d.predicateOr(always)
+	}
+}
+
+// ldgsts copies from global to shared memory. It does so at once, which code that waits for its copies cannot tell.
+// Lanes whose last predicate is false write zeros. With .ZFILL, the low bits of the source count trailing zeros to write.
+func ldgsts(d *decoder) step {
+	a, trims := d.access(), d.has("ZFILL")
+	to := d.address()
+	a.address, a.copies = d.address(), true
+	reads, size := d.predicateOr(always), uint32(a.size)
+	return func(w *warp, m laneMask) {
+		at, o := &w.sm.event.Access, operands{data: [4]*lanes.Vec{&w.sm.temp[2], &w.sm.temp[3]}}
+		to.compute(w, o.data[0], nil)
+		if !a.check(w, m, machine.Shared, o.data[0], len(w.block.shared), 0) {
+			return
+		}
+		a.address.compute(w, &at.Low, &at.High)
+		if lanes.Do.Fill(o.data[1], size); trims {
+			lanes.Do.Affine(o.data[1], &at.Low, size-1, math.MaxUint32, size+1)
+			lanes.Do.Affine(&at.Low, &at.Low, -size, 0, 0)
+		}
+		reading := m & w.test(reads) &^ lanes.Do.Within(o.data[1], 0, 0)
+		for lane := range (m &^ reading).All() {
+			clear(w.block.shared[o.data[0][lane]:][:size])
+		}
+		w.sm.changes++
+		a.route(w, reading, at, &o)
+	}
+}
+
+// qspc says whether a generic address lies in a space. Without clusters, distributed shared memory is the block's own.
+func qspc(d *decoder) step {
+	d.ignore("E")
+	space := []machine.Space{machine.Global, machine.Shared, machine.Shared, machine.Local}[d.require("G", "S", "D", "L")]
+	p, to, from := d.predicateDest(), d.dest(), d.address()
+	return func(w *warp, m laneMask) {
+		at := &w.sm.event.Access
+		from.compute(w, &at.Low, &at.High)
+		w.classify(m, at)
+		w.set(p, m, at.Lanes[space])
+		w.fill(to, m, 0)
+		w.fill(to, at.Lanes[space], math.MaxUint32)
+	}
+}
+
+// classify sorts generic addresses into their spaces, and makes offsets of those in shared and local memory.
+func (w *warp) classify(m laneMask, at *traces.Access) {
+	window := &at.High
+	if !w.sm.launch.modern {
+		window = &w.sm.temp[0]
+		lanes.Do.Fill(window, 0)
+		for lane := range (m & lanes.Do.Within(&at.High, 0, 0)).All() {
+			window[lane], at.Low[lane] = at.Low[lane]>>windowBits, at.Low[lane]%(1<<windowBits)
+		}
+	}
+	shared, local := m&lanes.Do.Strided(window, sharedWindow, 0), m&lanes.Do.Strided(window, localWindow, 0)
+	at.Lanes = [...]laneMask{machine.Global: m &^ (shared | local), machine.Shared: shared, machine.Local: local}
+}
+
+func (a *access) execute(w *warp, m laneMask) {
+	var o operands
+	for i, r := range a.results {
+		o.results[i] = &w.regs[r]
+	}
+	for i, s := range a.data {
+		o.data[i] = w.read(s)
+	}
+	at := &w.sm.event.Access
+	a.address.compute(w, &at.Low, &at.High)
+	if a.writes && a.update == nil {
+		w.sm.changes++
+	}
+	a.route(w, m, at, &o)
+}
+
+// route takes each lane to its memory.
+func (a *access) route(w *warp, m laneMask, at *traces.Access, o *operands) {
+	if a.space == machine.Generic {
+		w.classify(m, at)
+	} else {
+		at.Lanes = [machine.Generic]laneMask{}
+		at.Lanes[a.space] = m
+	}
+	first, size := m.First(), uint32(a.size)
+	at.Contiguous = m&^lanes.Do.Strided(&at.Low, at.Low[first]-uint32(first)*size, size) == 0 &&
+		(m == at.Lanes[machine.Global] || m == at.Lanes[machine.Shared] || m == at.Lanes[machine.Local])
+	if in := at.Lanes[machine.Shared]; in != 0 && a.check(w, in, machine.Shared, &at.Low, len(w.block.shared), 0) {
+		a.transfer(w, in, view{w.block.shared, &at.Low, 4, at.Contiguous}, o)
+	}
+	if in := at.Lanes[machine.Local]; in != 0 {
+		a.inLocal(w, in, &at.Low, o)
+	}
+	if in := at.Lanes[machine.Global]; in != 0 {
+		a.inGlobal(w, in, at, o)
+	}
+}
+
+// inLocal lays a stack out as the hardware does, one word of all lanes after another, and grows it on demand.
+func (a *access) inLocal(w *warp, m laneMask, addresses *lanes.Vec, o *operands) {
+	const row = 4 * machine.WarpSize
+	offsets, limit := &w.sm.temp[0], w.sm.launch.StackBytes
+	lanes.Do.Affine(offsets, addresses, math.MaxUint32, 0, uint32(limit-machine.StackTop))
+	if !a.check(w, m, machine.Local, offsets, limit, 0) {
+		return
+	}
+	deepest := uint32(0)
+	for lane := range m.All() {
+		depth := (machine.StackTop - 1 - addresses[lane]) / 4
+		offsets[lane], deepest = depth*row+4*uint32(lane)+addresses[lane]%4, max(deepest, depth)
+	}
+	if need := int(deepest+1) * row; need > len(w.local) {
+		w.local = append(w.local, make([]byte, need-len(w.local))...)
+	}
+	a.transfer(w, m, view{w.local, offsets, -row, false}, o)
+}
+
+func (a *access) inGlobal(w *warp, m laneMask, at *traces.Access, o *operands) {
+	l := w.sm.launch
+	if !a.address.wide {
+		lanes.Do.Fill(&at.High, 0)
+	}
+	// Lanes with the same high word are in the same buffer. Nearly always that is all of them.
+	for rest := m; rest != 0; {
+		high := at.High[rest.First()]
+		same, memory := rest&lanes.Do.Strided(&at.High, high, 0), l.device.global(high)
+		at.Contiguous = at.Contiguous && same == m
+		switch {
+		case !a.check(w, same, machine.Global, &at.Low, len(memory), high):
+			return
+		case l.direct:
+			a.transfer(w, same, view{memory, &at.Low, 4, at.Contiguous}, o)
+		default:
+			a.buffered(w, same, view{memory, &at.Low, 4, at.Contiguous}, high, o)
+		}
+		rest &^= same
+	}
+}

@@ -1,0 +1,111 @@
+package emulate
+
+import (
+	"math"
+
+	"github.com/tracesim/tracesim/internal/lanes"
+	"github.com/tracesim/tracesim/internal/sass"
+	"github.com/tracesim/tracesim/internal/softfloat"
+)
+
+// update is an atomic operation: what memory holds afterwards, and what the lane gets back.
+type update func(old, b, c uint64) (updated, result uint64)
+
+func atomic(d *decoder) step {
+	a := d.access()
+	if a.writes = true; a.size != 4 && a.size != 8 {
+		d.failf("an atomic on %d bytes is not supported", a.size)
+		a.size = 4
+	}
+	counts, swaps, spins := d.has("POPC"), d.in.Has("CAS", "CAST"), d.in.Has("CAST")
+	a.update = d.update(a.size, counts)
+	done := d.predicateDest()
+	if d.next(sass.Register) {
+		a.results = d.dests(a.words())
+	} else if spins {
+		a.results = []dest{d.nowhere()}
+	}
+	if a.address = d.address(); counts {
+		a.data = []*source{d.literal(1)}
+	} else {
+		a.data = d.words(a.words())
+	}
+	if swaps {
+		a.data = append(a.data, d.words(a.words())...)
+	}
+	if done == discard {
+		return a.execute
+	}
+	// The predicate says that the space has this operation, or for CAST that the swap was made.
+	return func(w *warp, m laneMask) {
+		if a.execute(w, m); spins {
+			w.set(done, m, ^lanes.Do.Within(&w.regs[a.results[0]], 0, 0))
+		} else {
+			w.set(done, m, m)
+		}
+	}
+}
+
+func (d *decoder) update(size int, counts bool) update {
+	d.ignore("U32", "U64", "FTZ", "RN", "SPIN")
+	if format := d.choice("F32", "F64", "F16X2", "BF16X2"); format >= 0 {
+		return returningOld(floatUpdate(format, d.require("ADD", "MIN", "MAX")))
+	}
+	all, flip := uint64(math.MaxUint64)>>(64-8*size), uint64(bitIf(d.choice("S32", "S64") >= 0))<<(8*size-1)
+	operation := d.require("ADD", "MIN", "MAX", "AND", "OR", "XOR", "EXCH", "INC", "DEC", "CAS", "CAST")
+	if counts {
+		operation = 0 // POPC.INC adds one for each lane
+	}
+	swap := func(old, b, c uint64) uint64 { return pickIf(old == b, c, old) }
+	return []update{
+		func(old, b, _ uint64) (uint64, uint64) { return (old + b) & all, old },
+		func(old, b, _ uint64) (uint64, uint64) { return min(old^flip, b^flip) ^ flip, old },
+		func(old, b, _ uint64) (uint64, uint64) { return max(old^flip, b^flip) ^ flip, old },
+		func(old, b, _ uint64) (uint64, uint64) { return old & b, old },
+		func(old, b, _ uint64) (uint64, uint64) { return old | b, old },
+		func(old, b, _ uint64) (uint64, uint64) { return old ^ b, old },
+		func(old, b, _ uint64) (uint64, uint64) { return b, old },
+		func(old, b, _ uint64) (uint64, uint64) { return pickIf(old >= b, 0, old+1), old },
+		func(old, b, _ uint64) (uint64, uint64) { return pickIf(old == 0 || old > b, b, old-1), old },
+		func(old, b, c uint64) (uint64, uint64) { return swap(old, b, c), old },
+		func(old, b, c uint64) (uint64, uint64) { return swap(old, b, c), pickIf(old == b, 1, 0) },
+	}[operation]
+}
+
+func pickIf(condition bool, then, otherwise uint64) uint64 {
+	if condition {
+		return then
+	}
+	return otherwise
+}
+
+func returningOld(f func(old, b uint64) uint64) update {
+	return func(old, b, _ uint64) (uint64, uint64) { return f(old, b), old }
+}
+
+// floatUpdate takes its arguments as places in the lists of decoder.update.
+func floatUpdate(format, operation int) func(old, b uint64) uint64 {
+	combine := func(a, b float64) float64 {
+		if operation == 0 {
+			return a + b // rounding this sum again does no harm: a double has over twice the bits
+		}
+		return minMax(a, b, operation == 1, false)
+	}
+	switch format {
+	case 0:
+		return func(old, b uint64) uint64 {
+			return uint64(flush(fromFloat(combine(toFloat(flush(uint32(old))), toFloat(flush(uint32(b)))))))
+		}
+	case 1:
+		return func(old, b uint64) uint64 {
+			return math.Float64bits(combine(math.Float64frombits(old), math.Float64frombits(b)))
+		}
+	}
+	f := []softfloat.Format{softfloat.F16, softfloat.BF16}[format-2]
+	return func(old, b uint64) uint64 {
+		half := func(shift int) uint64 {
+			return f.Round(combine(f.Value(old>>shift), f.Value(b>>shift)), softfloat.Nearest) << shift
+		}
+		return half(0) | half(16)
+	}
+}

@@ -1,0 +1,85 @@
+package emulate
+
+import (
+	"github.com/tracesim/tracesim/convergence"
+	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/sass"
+	"github.com/tracesim/tracesim/traces"
+)
+
+// vote is the tally of a BAR.RED.
+type vote struct {
+	yes, cast int
+	all       bool // the verdict is AND, not OR
+}
+
+func bar(d *decoder) step {
+	d.ignore("DEFER_BLOCKING")
+	mode := d.require("SYNC", "ARV", "RED")
+	waits, reduces := mode != 1, mode == 2
+	id, threads := d.integer(), d.zero()
+	if len(d.operands) > 0 && !d.next(sass.Predicate) {
+		threads = d.integer()
+	}
+	all, p := reduces && d.require("POPC", "AND", "OR") == 1, d.predicateOr(never)
+	d.steers = true
+	return func(w *warp, m laneMask) {
+		barrier, count, b := int(w.read(id)[m.First()]%convergence.NamedBarriers), int(w.read(threads)[m.First()]&0xfff), w.block
+		if tally := &b.votes[barrier]; reduces {
+			*tally = vote{tally.yes + (m & w.test(p)).Count(), tally.cast + m.Count(), all}
+		}
+		w.barrierPC, w.sm.control = w.path.PC, convergence.Op{Kind: convergence.BlockBarrier}
+		if w.apply(m); !w.sm.control.Arrived {
+			return
+		}
+		w.spin.arrived, w.sm.event.Released = true, 0
+		if waits {
+			w.sm.event.Flags |= traces.Waits
+		}
+		if released, complete := b.barriers.Arrive(w.index, barrier, count, waits); complete {
+			w.release(barrier, released)
+		}
+		w.checkBarriers()
+	}
+}
+
+func (w *warp) release(barrier int, warps machine.WarpSet) {
+	b, e := w.block, &w.sm.event
+	if tally := b.votes[barrier]; tally.cast > 0 {
+		for i := range warps.All() {
+			b.warps[i].vote = tally
+		}
+		b.votes[barrier] = vote{}
+	}
+	e.Flags, e.Released = e.Flags|traces.Releases, e.Released|warps
+}
+
+// exit takes the warp out of its block, which may be all that a barrier was waiting for.
+func (w *warp) exit() {
+	b, e := w.block, &w.sm.event
+	e.Flags, e.Released = e.Flags|traces.Exited, 0
+	w.sm.changes++
+	b.barriers.Exit(w.index)
+	for barrier := 0; barrier < convergence.NamedBarriers && b.barriers.Waiting != 0; barrier++ {
+		if released, complete := b.barriers.Open(barrier); complete {
+			w.release(barrier, released)
+		}
+	}
+	w.checkBarriers()
+}
+
+func (w *warp) checkBarriers() {
+	if b := w.block; b.barriers.Deadlocked() {
+		first := &b.warps[b.barriers.Waiting.First()]
+		w.fail(first.faultAt(first.barrierPC, Deadlock, first.path.Live, "every warp of the block waits at a barrier that cannot fill"+b.barrierWaits()))
+	}
+}
+
+func b2r(d *decoder) step {
+	d.require("RESULT")
+	to, verdict := d.dest(), d.predicateDest()
+	return func(w *warp, m laneMask) {
+		w.fill(to, m, uint32(w.vote.yes))
+		w.set(verdict, m, maskIf(w.vote.yes > 0 && (!w.vote.all || w.vote.yes == w.vote.cast)))
+	}
+}

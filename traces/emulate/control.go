@@ -1,0 +1,208 @@
+package emulate
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/tracesim/tracesim/convergence"
+	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/sass"
+	"github.com/tracesim/tracesim/traces"
+)
+
+// These instructions work out their lanes and targets here, and leave the rest to the convergence model.
+var controls = semantics{
+	"BRA": bra, "JMP": bra, "CALL": call, "RET": ret, "BRX": brx, "BRXU": brx, "EXIT": exit,
+	"BSSY": bssy, "BMOV": bmov, "WARPSYNC": warpSync, "NANOSLEEP": nanosleep, "BAR": bar, "B2R": b2r,
+	"BSYNC":         func(d *decoder) step { return onBarrier(d, convergence.Join) },
+	"BREAK":         func(d *decoder) step { return onBarrier(d, convergence.Leave) },
+	"YIELD":         func(d *decoder) step { return d.steer(convergence.Op{Kind: convergence.Yield}, d.predicateOr(always)) },
+	"ENDCOLLECTIVE": func(d *decoder) step { return d.steer(convergence.Op{Kind: convergence.EndCollective}, always) },
+	"BPT": func(d *decoder) step {
+		timingOnly(d)
+		return func(w *warp, m laneMask) { w.fault(Trap, m, "the kernel executed a trap") }
+	},
+}
+
+// steer returns the step that applies op to the enabled lanes for which a further condition holds.
+func (d *decoder) steer(op convergence.Op, condition predicate) step {
+	d.steers = true
+	return func(w *warp, m laneMask) {
+		w.sm.control = op
+		w.apply(m & w.test(condition))
+	}
+}
+
+// apply hands the SM's control op to the model, and reports what came of it in the event.
+func (w *warp) apply(m laneMask) {
+	pc, active, e := w.path.PC, w.path.Active, &w.sm.event
+	w.sm.control.Lanes = m
+	w.model.Apply(&w.path, &w.sm.control)
+	switch {
+	case w.path.Live == 0:
+		w.exit()
+	case w.path.Active == 0:
+		w.fail(w.faultAt(pc, Deadlock, w.path.Live, "no lane of the warp can go on"+w.waits()))
+	case w.path.PC <= pc:
+		w.jumpedBack()
+	}
+	if w.path.Active != active {
+		e.Flags |= traces.Switched
+	}
+}
+
+func (d *decoder) target() int { return d.take(sass.Target).Index }
+
+func bra(d *decoder) step {
+	mode, condition := d.choice("DIV", "CONV", "U"), d.predicateOr(always)
+	mask := d.literal(math.MaxUint32)
+	if d.next(sass.Register) {
+		mask = d.integer()
+	}
+	op := convergence.Op{Kind: convergence.Branch, Target: d.target()}
+	if mode < 0 {
+		return d.steer(op, condition)
+	}
+	// These three decide for the whole group.
+	d.steers = true
+	return func(w *warp, m laneMask) {
+		m &= w.test(condition)
+		converged := laneMask(w.read(mask)[0])&w.path.Live&^m == 0
+		w.sm.control = op
+		w.apply(w.path.Active & maskIf(m != 0 && [...]bool{!converged, converged, m == w.path.Active}[mode]))
+	}
+}
+
+func exit(d *decoder) step {
+	d.ignore("KEEPREFCOUNT", "NO_ATEXIT")
+	return d.steer(convergence.Op{Kind: convergence.Exit}, d.predicateOr(always))
+}
+
+// call is only a jump: the caller has put the return address in a register.
+func call(d *decoder) step {
+	d.ignore("REL", "ABS", "NOINC")
+	if condition := d.predicateOr(always); !d.next(sass.Register) {
+		return d.steer(convergence.Op{Kind: convergence.Branch, Target: d.target()}, condition)
+	}
+	return indirect(d, convergence.Transfer, 0)
+}
+
+func ret(d *decoder) step {
+	d.ignore("REL", "ABS", "NODEC")
+	return indirect(d, convergence.Transfer, 0)
+}
+
+func brx(d *decoder) step {
+	next := d.in.Address + 8
+	if d.launch.modern {
+		next += 8
+	}
+	return indirect(d, convergence.Jump, next)
+}
+
+// indirect sends each lane to origin + its register + an optional constant. All code lies below 4 GiB.
+func indirect(d *decoder, kind convergence.Kind, origin uint64) step {
+	condition, a, k := d.predicateOr(always), d.integer(), d.launch.Kernel
+	if len(d.operands) > 0 {
+		origin += uint64(d.take(sass.Target, sass.Integer).Value)
+	}
+	d.steers = true
+	return func(w *warp, m laneMask) {
+		m &= w.test(condition)
+		offsets, targets := w.read(a), &w.sm.temp[0]
+		address, index, found := uint64(math.MaxUint64), 0, false
+		for lane := range m.All() {
+			if next := uint64(uint32(origin) + offsets[lane]); next != address {
+				address = next
+				if index, found = k.IndexOf(address); !found {
+					w.strayJump(address, 1<<lane)
+					return
+				}
+			}
+			targets[lane] = uint32(index)
+		}
+		w.sm.control = convergence.Op{Kind: kind, PerLane: (*[machine.WarpSize]uint32)(targets)}
+		w.apply(m)
+	}
+}
+
+func (w *warp) strayJump(address uint64, m laneMask) {
+	if name, ok := sass.ExternalAt(address); ok {
+		w.fail(&UnsupportedError{w.sm.launch.Kernel.Place(w.path.PC), fmt.Errorf("a call to %s is not supported", name)})
+		return
+	}
+	w.fault(OutOfBounds, m, "there is no instruction at the target, %#x", address)
+}
+
+// convergenceBarrier claims B0 to B15.
+func (d *decoder) convergenceBarrier() int {
+	d.ignore("RECONVERGENT", "RELIABLE")
+	name := d.take(sass.Word).Name
+	number, err := strconv.ParseUint(strings.TrimPrefix(name, "B"), 10, 8)
+	if err != nil || number >= convergence.Barriers {
+		d.failf("%s of %s is not supported", d.in.Opcode, name)
+		return 0
+	}
+	return int(number)
+}
+
+func onBarrier(d *decoder, kind convergence.Kind) step {
+	condition := d.predicateOr(always)
+	return d.steer(convergence.Op{Kind: kind, Barrier: d.convergenceBarrier()}, condition)
+}
+
+func bssy(d *decoder) step {
+	condition := d.predicateOr(always)
+	return d.steer(convergence.Op{Kind: convergence.Enrol, Barrier: d.convergenceBarrier(), Target: d.target()}, condition)
+}
+
+func bmov(d *decoder) step {
+	d.require("32")
+	d.steers = true
+	if d.next(sass.Word) {
+		barrier, a := d.convergenceBarrier(), d.integer()
+		return func(w *warp, m laneMask) {
+			w.sm.control = convergence.Op{Kind: convergence.Restore, Barrier: barrier, Mask: laneMask(w.read(a)[m.First()])}
+			w.apply(m)
+		}
+	}
+	to, op := d.dest(), convergence.Op{Kind: convergence.Save, Barrier: d.convergenceBarrier()}
+	if d.has("CLEAR") {
+		op.Kind = convergence.SaveAndClear
+	}
+	return func(w *warp, m laneMask) {
+		w.sm.control = op
+		w.apply(m)
+		w.fill(to, m, uint32(w.sm.control.Mask))
+	}
+}
+
+func warpSync(d *decoder) step {
+	op := convergence.Op{Kind: []convergence.Kind{convergence.WarpSync, convergence.Exclusive, convergence.Collective}[1+d.choice("EXCLUSIVE", "COLLECTIVE")]}
+	condition, mask := d.predicateOr(always), d.literal(math.MaxUint32)
+	if !d.has("ALL") {
+		mask = d.integer()
+	}
+	if op.Kind == convergence.Collective {
+		op.Target = d.target()
+	}
+	d.steers = true
+	return func(w *warp, m laneMask) {
+		w.sm.control = op
+		w.sm.control.PerLane = (*[machine.WarpSize]uint32)(w.read(mask))
+		w.apply(m & w.test(condition))
+	}
+}
+
+func nanosleep(d *decoder) step {
+	const longest = 1_000_000
+	d.ignore("WARP")
+	condition, time := d.predicateOr(always), d.integer()
+	yield := d.steer(convergence.Op{Kind: convergence.Yield}, condition)
+	return func(w *warp, m laneMask) {
+		w.sm.event.Cost = int(min(w.read(time)[m.First()], longest))
+		yield(w, m)
+	}
+}

@@ -1,0 +1,145 @@
+package emulate
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tracesim/tracesim/internal/lanes"
+	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/sass"
+)
+
+// semantics maps opcodes to the functions that decode them. There is one such table for each family.
+type semantics map[string]func(*decoder) step
+
+var instructionSet = func() semantics {
+	all := semantics{}
+	for _, family := range []semantics{
+		moves, integers, bitwise, comparisons, packed, floats, doubles, halves, conversions,
+		specials, collectives, controls, accesses, matrices,
+	} {
+		maps.Copy(all, family)
+	}
+	return all
+}()
+
+// decoder walks over one instruction's modifiers and operands. Whatever is left unclaimed at the end makes the
+// instruction unsupported, so that an unknown modifier is never taken to mean nothing.
+type decoder struct {
+	launch *Launch
+	slots  map[sass.Reg]uint16
+	fixed  map[uint32]*lanes.Vec
+
+	in        *sass.Instruction
+	index     int
+	modifiers []string
+	operands  []sass.Operand
+	suffixes  []string // unclaimed, of the operands taken so far
+	scratch   uint8
+	steers    bool
+	err       error
+}
+
+func (l *Launch) decode() {
+	d := newDecoder(l)
+	l.code = make([]op, len(l.Kernel.Code)+1)
+	for i := range l.Kernel.Code {
+		var err error
+		if l.code[i], err = d.instruction(i); err != nil {
+			l.code[i].run, l.code[i].steers = func(w *warp, _ laneMask) { w.fail(&UnsupportedError{l.Kernel.Place(i), err}) }, false
+		}
+	}
+	last := len(l.Kernel.Code) - 1
+	l.code[last+1] = op{guard: always, steers: true, run: func(w *warp, _ laneMask) {
+		w.fail(&UnsupportedError{l.Kernel.Place(last), errors.New("execution runs past this, the last instruction; is the listing cut short?")})
+	}}
+	l.registers = len(d.slots)
+}
+
+func newDecoder(l *Launch) *decoder {
+	return &decoder{launch: l, slots: map[sass.Reg]uint16{}, fixed: map[uint32]*lanes.Vec{}}
+}
+
+func (d *decoder) instruction(index int) (op, error) {
+	in := &d.launch.Kernel.Code[index]
+	d.in, d.index, d.modifiers, d.operands = in, index, slices.Clone(in.Modifiers), in.Operands
+	d.suffixes, d.scratch, d.steers, d.err = nil, 0, false, nil
+	o := op{guard: predicateOf(in.Guard)}
+	decode, known := instructionSet[in.Base()]
+	if !known {
+		return o, fmt.Errorf("opcode %s is not supported", in.Opcode)
+	}
+	o.run = decode(d)
+	switch {
+	case len(d.modifiers) > 0:
+		d.failf("modifier .%s of %s is not supported", d.modifiers[0], in.Opcode)
+	case len(d.suffixes) > 0:
+		d.failf("operand suffix .%s of %s is not supported", d.suffixes[0], in.Opcode)
+	case len(d.operands) > 0:
+		d.failf("%s with %d operands is not supported", in.Opcode, len(in.Operands))
+	}
+	o.steers = d.steers
+	o.uniform = maskIf(in.Base() != in.Opcode || in.Opcode == "S2UR" || in.Opcode == "LDCU")
+	return o, d.err
+}
+
+// failf keeps the first reason why the instruction cannot be executed. Decoding goes on with harmless stand-ins.
+func (d *decoder) failf(format string, args ...any) {
+	if d.err == nil {
+		d.err = fmt.Errorf(format, args...)
+	}
+}
+
+// choice claims one of the modifiers and returns its place in the list, or -1.
+func (d *decoder) choice(modifiers ...string) int {
+	for i, m := range d.modifiers {
+		if at := slices.Index(modifiers, m); at >= 0 {
+			d.modifiers = slices.Delete(d.modifiers, i, i+1)
+			return at
+		}
+	}
+	return -1
+}
+
+// require is choice for modifiers of which one must be there.
+func (d *decoder) require(modifiers ...string) int {
+	at := d.choice(modifiers...)
+	if at < 0 {
+		d.failf("%s needs one of the modifiers %v", d.in.Opcode, modifiers)
+	}
+	return max(at, 0)
+}
+
+func (d *decoder) has(modifier string) bool { return d.choice(modifier) >= 0 }
+
+// ignore claims modifiers that do not change the result.
+func (d *decoder) ignore(modifiers ...string) {
+	d.modifiers = slices.DeleteFunc(d.modifiers, func(m string) bool { return slices.Contains(modifiers, m) })
+}
+
+// suffix claims one of the suffixes of the operands taken so far, and returns its place in the list, or -1.
+func (d *decoder) suffix(suffixes ...string) int {
+	for i, s := range d.suffixes {
+		if at := slices.Index(suffixes, s); at >= 0 {
+			d.suffixes = slices.Delete(d.suffixes, i, i+1)
+			return at
+		}
+	}
+	return -1
+}
+
+// Unsupported returns the forms of a kernel's instructions that cannot be executed, each once.
+func Unsupported(k *sass.Kernel) []string {
+	l := &Launch{Config: Config{Kernel: k}, abi: sass.ABIOf(k.Arch), modern: k.Arch == 0 || k.Arch.HasITS()}
+	l.Shape.Block = machine.Dim3{X: 1, Y: 1, Z: 1}
+	d, forms := newDecoder(l), []string{}
+	for i := range k.Code {
+		if _, err := d.instruction(i); err != nil {
+			forms = append(forms, k.Code[i].Form())
+		}
+	}
+	slices.Sort(forms)
+	return slices.Compact(forms)
+}

@@ -1,0 +1,223 @@
+package emulate
+
+import (
+	"math"
+
+	"github.com/tracesim/tracesim/internal/lanes"
+	"github.com/tracesim/tracesim/internal/softfloat"
+)
+
+// A sum is a × 1 + b and a product is a × b + 0, so one fused multiply-add serves all three, in every precision.
+
+var floats = semantics{
+	"FADD": fadd, "FMUL": fmul, "FFMA": ffma, "FADD32I": fadd, "FMUL32I": fmul, "FFMA32I": ffma,
+	"FMNMX": fmnmx, "FMNMX3": fmnmx, "MUFU": mufu, "FCHK": fchk,
+}
+
+const (
+	one          = 0x3f800000
+	exponentBits = 0x7f800000
+	floatNaN     = 0x7fffffff
+)
+
+func toFloat(bits uint32) float64 { return float64(math.Float32frombits(bits)) }
+
+func fromFloat(v float64) uint32 {
+	if math.IsNaN(v) {
+		return floatNaN
+	}
+	return math.Float32bits(float32(v))
+}
+
+func flush(bits uint32) uint32 { return uint32(softfloat.F32.Flush(uint64(bits))) }
+
+// flushAll writes to d what .FTZ makes of a, and returns d.
+func flushAll(d, a *lanes.Vec) *lanes.Vec {
+	*d = *a
+	for lane := range lanes.Do.Within(a, math.MaxUint32, exponentBits).All() {
+		d[lane] &= signBit
+	}
+	return d
+}
+
+// saturate clamps to [0, 1], and makes zero of NaN.
+func saturate(v float64) float64 {
+	if v > 0 {
+		return min(v, 1)
+	}
+	return 0
+}
+
+// neutralSign returns the sign of the zero that changes nothing when it is added.
+func neutralSign(mode softfloat.Mode) uint32 { return signBit * bitIf(mode != softfloat.Down) }
+
+func fadd(d *decoder) step {
+	return fusedFloat(d, d.rounding(), 1, d.dest(), d.float(), d.literal(one), d.float())
+}
+
+func fmul(d *decoder) step {
+	mode, scale := d.rounding(), []float64{1, 0.125, 0.25, 0.5, 2, 4, 8}[1+d.choice("D8", "D4", "D2", "M2", "M4", "M8")]
+	return fusedFloat(d, mode, scale, d.dest(), d.float(), d.float(), d.literal(neutralSign(mode)))
+}
+
+func ffma(d *decoder) step {
+	return fusedFloat(d, d.rounding(), 1, d.dest(), d.float(), d.float(), d.float())
+}
+
+func fusedFloat(d *decoder, mode softfloat.Mode, scale float64, to dest, a, b, c *source) step {
+	flushes, saturates := d.has("FTZ"), d.has("SAT")
+	operation := lanes.Do.FMA
+	if mode != softfloat.Nearest || scale != 1 {
+		operation = lanes.Each(func(a, b, c uint32) uint32 {
+			return uint32(softfloat.F32.FMA(toFloat(a)*scale, toFloat(b), toFloat(c), mode))
+		})
+	}
+	if !flushes && !saturates {
+		return vector(operation, to, a, b, c)
+	}
+	zero, unity := d.zero().fixed, d.literal(one).fixed
+	return func(w *warp, m laneMask) {
+		out, temp, x, y, z := w.open(to, m, 0), &w.sm.temp, w.read(a), w.read(b), w.read(c)
+		if flushes {
+			operation(out, flushAll(&temp[0], x), flushAll(&temp[1], y), flushAll(&temp[2], z))
+			flushAll(out, out)
+		} else {
+			operation(out, x, y, z)
+		}
+		if saturates {
+			// Positive floats are ordered like their bits.
+			_, _, positive := lanes.Do.CompareFloat(out, zero)
+			lanes.Do.Select(out, out, zero, positive)
+			lanes.Do.MinUnsigned(out, out, unity, zero)
+		}
+		w.close(to, m, 0)
+	}
+}
+
+// minMax prefers a number to NaN, unless NaN is to spread. Like Go's min, it puts -0 below +0.
+func minMax(a, b float64, smaller, spreadNaN bool) float64 {
+	switch {
+	case !spreadNaN && math.IsNaN(a):
+		return b
+	case !spreadNaN && math.IsNaN(b):
+		return a
+	case smaller:
+		return min(a, b)
+	}
+	return max(a, b)
+}
+
+func fmnmx(d *decoder) step {
+	flushes, spreadNaN, three := d.has("FTZ"), d.has("NAN"), d.in.Base() == "FMNMX3"
+	to, a, b := d.dest(), d.float(), d.float()
+	c := b
+	if three {
+		c = d.float()
+	}
+	pick := func(smaller bool) step {
+		return scalar(to, a, b, c, func(a, b, c uint32) uint32 {
+			v := minMax(toFloat(a), toFloat(b), smaller, spreadNaN)
+			if three {
+				v = minMax(v, toFloat(c), smaller, spreadNaN)
+			}
+			if flushes {
+				return flush(fromFloat(v))
+			}
+			return fromFloat(v)
+		})
+	}
+	return either(d.predicate(), pick(true), pick(false))
+}
+
+func reciprocal(x float64) float64     { return 1 / x }
+func reciprocalRoot(x float64) float64 { return 1 / math.Sqrt(x) }
+
+// mufu rounds correctly where the hardware interpolates in a table, so the last two bits may differ.
+func mufu(d *decoder) step {
+	if which := d.choice("RCP64H", "RSQ64H"); which >= 0 {
+		f := []func(float64) float64{reciprocal, reciprocalRoot}[which]
+		to, o := d.dest(), d.value()
+		high := d.word(o, 0, func(v float64) uint64 { return math.Float64bits(v) >> 32 })
+		return unary(to, d.signed(o, high, signBit), func(a uint32) uint32 {
+			return flushHigh(uint32(math.Float64bits(f(math.Float64frombits(uint64(flushHigh(a))<<32))) >> 32))
+		})
+	}
+	turn := 1.0 // before Volta the angle is in radians, since RRO is taken for a move
+	if d.launch.modern {
+		turn = 2 * math.Pi
+	}
+	which := d.require("RCP", "RSQ", "SQRT", "EX2", "LG2", "SIN", "COS", "TANH")
+	f := []func(float64) float64{
+		reciprocal, reciprocalRoot, math.Sqrt, exp2, math.Log2,
+		func(x float64) float64 { return math.Sin(turn * x) }, func(x float64) float64 { return math.Cos(turn * x) }, math.Tanh,
+	}[which]
+	if d.in.Has("F16", "BF16") {
+		format, to := d.halfFormat(), d.dest()
+		a := d.narrow(format)
+		return convert(wideDest{to, d.nowhere()}, a.bits, func(bits uint64) uint64 {
+			return format.Round(f(a.value(bits)), softfloat.Nearest)
+		})
+	}
+	return unary(d.dest(), d.float(), func(a uint32) uint32 { return flush(fromFloat(f(toFloat(flush(a))))) })
+}
+
+// exp2 is accurate far beyond FP32, and several times as fast as math.Exp2.
+func exp2(x float64) float64 {
+	if !(math.Abs(x) < 200) {
+		return math.Exp2(x)
+	}
+	whole := math.RoundToEven(x)
+	r := (x - whole) * math.Ln2
+	sum := 1.0
+	for _, inverse := range [...]float64{1. / 8, 1. / 7, 1. / 6, 1. / 5, 1. / 4, 1. / 3, 1. / 2, 1} {
+		sum = 1 + float64(sum*float64(r*inverse))
+	}
+	return sum * math.Float64frombits(uint64(1023+int(whole))<<52)
+}
+
+// flushHigh flushes the high word of a double.
+func flushHigh(high uint32) uint32 {
+	if high&0x7ff00000 == 0 {
+		return high & signBit
+	}
+	return high
+}
+
+// fchk says whether a / b needs the slow routine. NVIDIA does not publish the bounds; these give an H100's instruction counts.
+func fchk(d *decoder) step {
+	d.ignore("DIVIDE")
+	slow, a, b := d.predicateDest(), d.float(), d.float()
+	return func(w *warp, m laneMask) {
+		x, y, risky := w.read(a), w.read(b), laneMask(0)
+		for lane := range m.All() {
+			ea, eb := int(x[lane]>>23&0xff)-127, int(y[lane]>>23&0xff)-127
+			risky |= maskIf(ea <= -103 || ea == 128 || eb == -127 || eb >= 125 || ea-eb <= -125 || ea-eb >= 127) & (1 << lane)
+		}
+		w.set(slow, m, risky)
+	}
+}
+
+var doubles = semantics{
+	"DADD": func(d *decoder) step {
+		return fusedDouble(d.rounding(), d.wideDest(), d.double(), wide{d.zero(), d.literal(0x3ff00000)}, d.double())
+	},
+	"DMUL": func(d *decoder) step {
+		mode := d.rounding()
+		return fusedDouble(mode, d.wideDest(), d.double(), d.double(), wide{d.zero(), d.literal(neutralSign(mode))})
+	},
+	"DFMA": func(d *decoder) step {
+		return fusedDouble(d.rounding(), d.wideDest(), d.double(), d.double(), d.double())
+	},
+}
+
+func fusedDouble(mode softfloat.Mode, to wideDest, a, b, c wide) step {
+	if mode != softfloat.Nearest {
+		return scalarWide(to, a, b, c, func(a, b, c uint64) uint64 {
+			return math.Float64bits(softfloat.FMA64(math.Float64frombits(a), math.Float64frombits(b), math.Float64frombits(c), mode))
+		})
+	}
+	return func(w *warp, m laneMask) {
+		lanes.Do.FMA64(w.openWide(to, m), w.readWide(a), w.readWide(b), w.readWide(c))
+		w.closeWide(to, m)
+	}
+}

@@ -1,0 +1,85 @@
+package emulate
+
+import (
+	"slices"
+
+	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/traces"
+)
+
+const (
+	quantum = 2048 // instructions that a warp runs before the next has its turn
+
+	// patience is how many instructions may run, for each resident block, without one finishing. Then more blocks
+	// are let in, in case these wait for them. Few at a time is much faster, since they stay in the host's cache.
+	patience = 1 << 17
+)
+
+// Run executes the launch without timing, with up to capacity blocks resident, and returns the counts by instruction.
+// Between bursts it calls monitor, and stops if that returns an error.
+func (l *Launch) Run(capacity int, monitor func(traces.Progress) error) ([]machine.Visits, error) {
+	l.direct = true
+	total := l.Shape.Grid.Size()
+	capacity = min(capacity, total)
+	s, visits := l.newSM(0, capacity), make([]machine.Visits, len(l.code))
+	var resident []int // slots
+	var progress traces.Progress
+	started, slots, lastFinish := 0, 0, machine.Cycle(0)
+	admit := func(n int) {
+		for ; n > 0 && slots < capacity && started < total; n, slots, started = n-1, slots+1, started+1 {
+			s.Start(slots, started)
+			resident = append(resident, slots)
+		}
+	}
+	for admit(1); len(resident) > 0; {
+		for _, slot := range resident {
+			b := &s.blocks[slot]
+			if err := s.runBlock(b, visits); err != nil {
+				return nil, err
+			}
+			if b.barriers.Live == 0 {
+				if progress.Blocks, lastFinish = progress.Blocks+1, s.now; started < total {
+					s.Start(slot, started)
+					started++
+				}
+			}
+			progress.Instructions = int64(s.now)
+			if err := monitor(progress); err != nil {
+				return nil, err
+			}
+		}
+		resident = slices.DeleteFunc(resident, func(slot int) bool { return s.blocks[slot].barriers.Live == 0 })
+		stuck, room := l.checkProgress(), slots < capacity && started < total
+		switch {
+		case stuck != nil && !room:
+			return nil, stuck
+		case stuck != nil || int(s.now-lastFinish) > patience*len(resident):
+			admit(max(len(resident), 1))
+		}
+	}
+	return visits[:len(l.Kernel.Code)], nil
+}
+
+// runBlock gives each warp that can run one turn. The clock counts instructions.
+func (s *sm) runBlock(b *block, visits []machine.Visits) error {
+	e := &s.event
+	for i := range b.warps {
+		if !(b.barriers.Live &^ b.barriers.Waiting).Has(i) {
+			continue
+		}
+		w := &b.warps[i]
+		for range quantum {
+			v := &visits[w.path.PC]
+			s.now++
+			w.step(e)
+			v.Count(e.Fresh, e.Enabled)
+			if e.Flags&(traces.Waits|traces.Exited|traces.Faulted) != 0 {
+				break
+			}
+		}
+		if e.Flags&traces.Faulted != 0 {
+			return e.Fault
+		}
+	}
+	return nil
+}

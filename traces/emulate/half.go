@@ -1,0 +1,154 @@
+package emulate
+
+import (
+	"math"
+
+	"github.com/tracesim/tracesim/internal/sass"
+	"github.com/tracesim/tracesim/internal/softfloat"
+)
+
+var halves = semantics{
+	"HADD2": fusedHalves, "HMUL2": fusedHalves, "HFMA2": fusedHalves,
+	"HADD2_32I": fusedHalves, "HMUL2_32I": fusedHalves, "HFMA2_32I": fusedHalves,
+	"HMNMX2": hmnmx2, "HSET2": hset2, "HSETP2": hsetp2,
+}
+
+// halfPair is an operand of two 16-bit floats.
+type halfPair struct {
+	bits   *source
+	format softfloat.Format
+	shifts [2]uint // where each of the two comes from
+	flush  bool
+}
+
+func (h *halfPair) at(word uint32, i int) float64 {
+	bits := uint64(word >> h.shifts[i])
+	if h.flush {
+		bits = h.format.Flush(bits)
+	}
+	return h.format.Value(bits)
+}
+
+func (d *decoder) halfFormat() softfloat.Format {
+	if d.choice("F16", "F16_V2", "BF16", "BF16_V2") >= 2 {
+		return softfloat.BF16
+	}
+	return softfloat.F16
+}
+
+// halfPair claims an operand. An immediate is printed as two, the upper half first.
+func (d *decoder) halfPair(format softfloat.Format, flush bool) *halfPair {
+	o, h := d.value(), &halfPair{format: format, flush: flush, shifts: [2]uint{0, 16}}
+	if o.Kind == sass.Float {
+		low := d.take(sass.Float).Float
+		h.bits = d.literal(uint32(format.Round(o.Float, softfloat.Nearest)<<16 | format.Round(low, softfloat.Nearest)))
+		if (math.IsNaN(o.Float) || math.IsNaN(low)) && d.in.Payload != 0 {
+			h.bits = d.literal(d.in.Payload)
+		}
+		return h
+	}
+	h.bits = d.signed(o, d.word(o, 0, nil), 0x80008000)
+	switch d.suffix("H1_H0", "H0_H0", "H1_H1", "F32") {
+	case 1:
+		h.shifts = [2]uint{0, 0}
+	case 2:
+		h.shifts = [2]uint{16, 16}
+	case 3:
+		h.bits, h.format, h.shifts = d.signed(o, d.word(o, 0, nil), signBit), softfloat.F32, [2]uint{0, 0}
+	}
+	return h
+}
+
+func fusedHalves(d *decoder) step {
+	d.ignore("MMA") // another unit, the same result
+	format, flushes, saturates, relu, widens := d.halfFormat(), d.has("FTZ"), d.has("SAT"), d.has("RELU"), d.has("F32")
+	to, a := d.dest(), d.halfPair(format, flushes)
+	b, c := &halfPair{bits: d.literal(one), format: softfloat.F32}, &halfPair{bits: d.literal(signBit), format: softfloat.F32}
+	if d.in.Opcode[:4] != "HADD" {
+		b = d.halfPair(format, flushes)
+	}
+	if d.in.Opcode[:4] != "HMUL" {
+		c = d.halfPair(format, flushes)
+	}
+	n := 2
+	if widens {
+		format, n = softfloat.F32, 1
+	}
+	compute := func(x, y, z uint32) (result uint32) {
+		for i := range n {
+			bits := format.FMA(a.at(x, i), b.at(y, i), c.at(z, i), softfloat.Nearest)
+			if flushes {
+				bits = format.Flush(bits)
+			}
+			if saturates {
+				bits = format.Round(saturate(format.Value(bits)), softfloat.Nearest)
+			}
+			if !relu || bits&format.Sign() == 0 {
+				result |= uint32(bits) << (16 * i)
+			}
+		}
+		return result
+	}
+	if a.bits.fixed != nil && b.bits.fixed != nil && c.bits.fixed != nil {
+		// This is how the compiler loads a constant without the integer units.
+		return move(to, d.literal(compute(a.bits.fixed[0], b.bits.fixed[0], c.bits.fixed[0])))
+	}
+	return scalar(to, a.bits, b.bits, c.bits, compute)
+}
+
+func hmnmx2(d *decoder) step {
+	format, flushes, spreadNaN := d.halfFormat(), d.has("FTZ"), d.has("NAN")
+	to, a, b := d.dest(), d.halfPair(format, flushes), d.halfPair(format, flushes)
+	pick := func(smaller bool) step {
+		return scalar(to, a.bits, b.bits, b.bits, func(x, y, _ uint32) (result uint32) {
+			for i := range 2 {
+				result |= uint32(format.Round(minMax(a.at(x, i), b.at(y, i), smaller, spreadNaN), softfloat.Nearest)) << (16 * i)
+			}
+			return result
+		})
+	}
+	return either(d.predicate(), pick(true), pick(false))
+}
+
+// halfTest claims a comparison of both halves, each combined with a further predicate.
+func halfTest(d *decoder, format softfloat.Format) func(w *warp, m laneMask) (low, high laneMask) {
+	c, combine, flushes := d.condition(), d.combiner(), d.has("FTZ")
+	a, b, p := d.halfPair(format, flushes), d.halfPair(format, flushes), d.predicate()
+	return func(w *warp, m laneMask) (low, high laneMask) {
+		x, y := w.read(a.bits), w.read(b.bits)
+		for lane := range m.All() {
+			low |= maskIf(c.of(a.at(x[lane], 0), b.at(y[lane], 0))) & (1 << lane)
+			high |= maskIf(c.of(a.at(x[lane], 1), b.at(y[lane], 1))) & (1 << lane)
+		}
+		return combine.of(low, w.test(p)), combine.of(high, w.test(p))
+	}
+}
+
+func hset2(d *decoder) step {
+	format, yes := d.halfFormat(), uint32(math.MaxUint16)
+	if d.has("BF") {
+		yes = uint32(format.Round(1, softfloat.Nearest))
+	}
+	to, compare := d.dest(), halfTest(d, format)
+	return func(w *warp, m laneMask) {
+		low, high := compare(w, m)
+		out := &w.regs[to]
+		for lane := range m.All() {
+			out[lane] = yes*bitIf(low.Has(lane)) | yes*bitIf(high.Has(lane))<<16
+		}
+	}
+}
+
+// hsetp2 writes a predicate for each half, or with .H_AND one for both and its opposite.
+func hsetp2(d *decoder) step {
+	first, second, both := d.predicateDest(), d.predicateDest(), d.has("H_AND")
+	compare := halfTest(d, d.halfFormat())
+	return func(w *warp, m laneMask) {
+		low, high := compare(w, m)
+		if both {
+			low, high = low&high, ^(low & high)
+		}
+		w.set(first, m, low)
+		w.set(second, m, high)
+	}
+}

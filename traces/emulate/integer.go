@@ -1,0 +1,225 @@
+package emulate
+
+import (
+	"math"
+
+	"github.com/tracesim/tracesim/internal/lanes"
+	"github.com/tracesim/tracesim/internal/sass"
+)
+
+var integers = semantics{
+	"IADD3": func(d *decoder) step { return add(d, 3) },
+	"IADD":  func(d *decoder) step { return add(d, 2) },
+	"VIADD": viadd, "LEA": lea, "IMAD": imad,
+	"IMNMX": integerMinMax, "VIMNMX": integerMinMax, "VIMNMX3": integerMinMax, "VIADDMNMX": integerMinMax,
+	"IABS": func(d *decoder) step {
+		return unary(d.dest(), d.integer(), func(a uint32) uint32 { return uint32(max(int32(a), -int32(a))) })
+	},
+}
+
+// add decodes a sum of two or three terms, which can carry twice: in under .X or for negated terms, and out.
+func add(d *decoder, n int) step {
+	if d.has("64") {
+		return addWide(d, n)
+	}
+	to, once, twice := d.dest(), d.predicateDest(), d.predicateDest()
+	extended := d.has("X")
+	terms := [3]*source{d.zero(), d.zero(), d.zero()}
+	if !extended && once == discard && twice == discard {
+		for i := range n {
+			terms[i] = d.integer()
+		}
+		return vector(lanes.Do.Add3, to, terms[0], terms[1], terms[2])
+	}
+	var carries []predicate
+	for i := range n {
+		var negated bool
+		if terms[i], negated = d.addend(); negated {
+			carries = append(carries, always)
+		}
+	}
+	if extended {
+		carries = []predicate{d.predicate(), d.predicateOr(never)}
+	}
+	if len(carries) > 2 {
+		d.failf("%s cannot negate three terms", d.in.Opcode)
+	}
+	carries = append(carries, never, never)
+	return func(w *warp, m laneMask) {
+		partial := &w.sm.temp[0]
+		first := lanes.Do.AddCarry(partial, w.read(terms[0]), w.read(terms[1]), w.test(carries[0]))
+		second := lanes.Do.AddCarry(w.open(to, m, 0), partial, w.read(terms[2]), w.test(carries[1]))
+		w.close(to, m, 0)
+		w.set(once, m, first|second)
+		w.set(twice, m, first&second)
+	}
+}
+
+func addWide(d *decoder, n int) step {
+	to, ones := d.wideDest(), uint64(0)
+	if d.predicateDest() != discard || d.predicateDest() != discard {
+		d.failf("a carry out of %s.64 is not supported", d.in.Opcode)
+	}
+	terms := [3]wide{d.zeroWide(), d.zeroWide(), d.zeroWide()}
+	for i := range n {
+		var negated bool
+		terms[i], negated = d.wideAddend()
+		ones += uint64(bitIf(negated))
+	}
+	return scalarWide(to, terms[0], terms[1], terms[2], func(a, b, c uint64) uint64 { return a + b + c + ones })
+}
+
+// lea adds b to the low word of a << n, or with .HI to the high word of high:a << n.
+func lea(d *decoder) step {
+	to, carryOut := d.dest(), d.predicateDest()
+	upper, extend, extended := d.has("HI"), d.has("SX32"), d.has("X")
+	first := d.value()
+	a, high := d.word(first, 0, integerBits), d.zero()
+	b, negatedB := d.addend()
+	if upper && !extend {
+		high = d.integer()
+	}
+	shift, thirtyOne, zero := d.literal(d.immediate(31)).fixed, d.literal(31).fixed, d.zero().fixed
+	carry := predicate{always.slot, maskIf(!first.Neg && !negatedB)}
+	if extended {
+		carry = d.predicate()
+	}
+	return func(w *warp, m laneMask) {
+		shifted, x := &w.sm.temp[0], w.read(a)
+		switch {
+		case extend:
+			lanes.Do.ShiftRightSigned(shifted, x, thirtyOne, zero)
+			lanes.Do.FunnelLeft(shifted, x, shift, shifted)
+		case upper:
+			lanes.Do.FunnelLeft(shifted, x, shift, w.read(high))
+		default:
+			lanes.Do.FunnelLeft(shifted, zero, shift, x)
+		}
+		if first.Neg || first.Not {
+			lanes.Do.Affine(shifted, shifted, math.MaxUint32, math.MaxUint32, 0)
+		}
+		w.set(carryOut, m, lanes.Do.AddCarry(w.open(to, m, 0), shifted, w.read(b), w.test(carry)))
+		w.close(to, m, 0)
+	}
+}
+
+func imad(d *decoder) step {
+	d.ignore("MOV", "SHL", "IADD") // only ways to print it
+	unsigned, extended := d.has("U32"), d.has("X")
+	if form := d.choice("WIDE", "HI"); form >= 0 {
+		return imadWide(d, form == 1, unsigned, extended)
+	}
+	to, a, b, c := d.dest(), d.integer(), d.integer(), d.integer()
+	switch {
+	case extended:
+		carry, zero := d.predicate(), d.zero().fixed
+		return func(w *warp, m laneMask) {
+			out := w.open(to, m, 0)
+			lanes.Do.MulAdd(out, w.read(a), w.read(b), w.read(c))
+			lanes.Do.AddCarry(out, out, zero, w.test(carry))
+			w.close(to, m, 0)
+		}
+	case a.fixed == d.zero().fixed:
+		return move(to, c)
+	}
+	return vector(lanes.Do.MulAdd, to, a, b, c)
+}
+
+// imadWide adds a 64-bit product to a 64-bit c. The .HI form keeps only the high word.
+func imadWide(d *decoder, highOnly, unsigned, extended bool) step {
+	var to wideDest
+	if highOnly {
+		to = wideDest{d.nowhere(), d.dest()}
+	} else {
+		to = d.wideDest()
+	}
+	carryOut, a, b := d.predicateDest(), d.integer(), d.integer()
+	c, negated := d.wideAddend()
+	carry, multiply := predicate{always.slot, maskIf(!negated)}, lanes.Do.MulWideSigned
+	if extended {
+		carry = d.predicate()
+	}
+	if unsigned {
+		multiply = lanes.Do.MulWideUnsigned
+	}
+	if carry == never && carryOut == discard {
+		return func(w *warp, m laneMask) {
+			multiply(w.openWide(to, m), w.read(a), w.read(b), w.readWide(c))
+			w.closeWide(to, m)
+		}
+	}
+	zero := d.zeroWide()
+	return func(w *warp, m laneMask) {
+		product, addend, out := lanes.Pair{Low: &w.sm.temp[0], High: &w.sm.temp[1]}, w.readWide(c), w.openWide(to, m)
+		multiply(product, w.read(a), w.read(b), w.readWide(zero))
+		middle := lanes.Do.AddCarry(out.Low, product.Low, addend.Low, w.test(carry))
+		w.set(carryOut, m, lanes.Do.AddCarry(out.High, product.High, addend.High, middle))
+		w.closeWide(to, m)
+	}
+}
+
+// integerMinMax decodes the minimum, or where the predicate is false the maximum, of two or three values.
+// VIADDMNMX takes a + b for the first. .RELU then raises negative results to zero.
+func integerMinMax(d *decoder) step {
+	if d.next(sass.Predicate) && (d.predicateDest() != discard || d.predicateDest() != discard) {
+		d.failf("the predicate results of %s are not supported", d.in.Opcode)
+	}
+	if kind := d.choice("S64", "U64"); kind >= 0 {
+		return wideMinMax(d, kind == 0)
+	}
+	e, relu, adds, three := d.element(), d.has("RELU"), d.in.Base() == "VIADDMNMX", d.in.Base() == "VIMNMX3"
+	to, a, b := d.dest(), d.integer(), d.integer()
+	c := b
+	if adds || three {
+		c = d.integer()
+	}
+	p := d.predicate()
+	d.predicateOr(never)
+	if e.bits == 32 && !relu && !three {
+		return wordMinMax(to, a, b, c, p, e.signed, adds, d.zero().fixed)
+	}
+	pick := func(smaller bool) step {
+		return scalar(to, a, b, c, e.each(func(a, b, c int64) int64 {
+			if adds {
+				a, b = e.wrap(a+b), c
+			}
+			result := max(a, b, c)
+			if smaller {
+				result = min(a, b, c)
+			}
+			if relu {
+				return max(result, 0)
+			}
+			return result
+		}))
+	}
+	return either(p, pick(true), pick(false))
+}
+
+func wordMinMax(to dest, a, b, c *source, p predicate, signed, adds bool, zero *lanes.Vec) step {
+	smaller, larger := lanes.Do.MinUnsigned, lanes.Do.MaxUnsigned
+	if signed {
+		smaller, larger = lanes.Do.MinSigned, lanes.Do.MaxSigned
+	}
+	pick := func(f lanes.Ternary) step {
+		if !adds {
+			return vector(f, to, a, b, b)
+		}
+		return func(w *warp, m laneMask) {
+			sum := &w.sm.temp[0]
+			lanes.Do.Add3(sum, w.read(a), w.read(b), zero)
+			f(w.open(to, m, 0), sum, w.read(c), zero)
+			w.close(to, m, 0)
+		}
+	}
+	return either(p, pick(smaller), pick(larger))
+}
+
+func wideMinMax(d *decoder, signed bool) step {
+	to, a, b, p := d.wideDest(), d.wideInteger(), d.wideInteger(), d.predicate()
+	d.predicateOr(never)
+	flip := uint64(bitIf(signed)) << 63
+	return either(p,
+		scalarWide(to, a, b, b, func(a, b, _ uint64) uint64 { return min(a^flip, b^flip) ^ flip }),
+		scalarWide(to, a, b, b, func(a, b, _ uint64) uint64 { return max(a^flip, b^flip) ^ flip }))
+}

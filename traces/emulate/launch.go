@@ -1,0 +1,126 @@
+package emulate
+
+import (
+	"maps"
+
+	"github.com/tracesim/tracesim/convergence"
+	"github.com/tracesim/tracesim/internal/lanes"
+	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/sass"
+	"github.com/tracesim/tracesim/traces"
+)
+
+// Config describes a launch, and the few properties of the GPU that a kernel can see.
+type Config struct {
+	Kernel      *sass.Kernel
+	Shape       machine.Shape
+	Params      []byte
+	Cooperative bool
+	SharedBytes int // what a block may address, static and dynamic
+	StackBytes  int // what a thread may address
+
+	SMs, ClockMHz int
+}
+
+// Launch is one kernel launch on a device.
+type Launch struct {
+	Config
+	device *Device
+	abi    sass.ABI
+	modern bool // Volta or later
+	banks  map[int][]byte
+
+	code      []op
+	registers int // in a warp's file, which holds only those that the code uses
+	sms       []*sm
+	direct    bool // stores and atomics take effect at once, and not when a window ends
+
+	order    []*deferred // scratch for Settle
+	watchdog watchdog
+}
+
+// Launch decodes a kernel.
+func (d *Device) Launch(config Config) *Launch {
+	arch := config.Kernel.Arch
+	l := &Launch{Config: config, device: d, abi: sass.ABIOf(arch), modern: arch == 0 || arch.HasITS(), banks: maps.Clone(d.constants)}
+	maps.Copy(l.banks, config.Kernel.Constants)
+	l.banks[0] = l.driverBank()
+	l.decode()
+	return l
+}
+
+// sm holds the blocks that are resident on one SM, and the scratch space that their warps share.
+type sm struct {
+	launch *Launch
+	id     int
+	blocks []block
+	warps  []warp
+
+	now      machine.Cycle
+	event    traces.Event
+	control  convergence.Op
+	operands [8]lanes.Vec // sources with their modifiers applied
+	results  [4]lanes.Vec // results on their way to some of the lanes
+	temp     [4]lanes.Vec
+	tiles    [8]lanes.Tile
+	route    route
+
+	stores   storeBuffer
+	deferred []deferred
+	changes  int64  // counts the stores, atomics and exits that may have changed what a spinning warp sees
+	suspect  bool   // a warp was found spinning in this window
+	state    []byte // scratch for hashing a warp
+}
+
+// block is one resident thread block.
+type block struct {
+	index    int
+	id       machine.Dim3
+	warps    []warp
+	shared   []byte
+	barriers convergence.Block
+	votes    [convergence.NamedBarriers]vote
+}
+
+// SM implements traces.Source.
+func (l *Launch) SM(id, blocks int) traces.SM { return l.newSM(id, blocks) }
+
+func (l *Launch) newSM(id, blocks int) *sm {
+	s := &sm{launch: l, id: id, blocks: make([]block, blocks), warps: make([]warp, blocks*l.Shape.WarpsPerBlock())}
+	l.sms = append(l.sms, s)
+	return s
+}
+
+// Start implements traces.SM. As on the hardware, registers and shared memory keep what the slot's last block left.
+func (s *sm) Start(slot, index int) {
+	l, b := s.launch, &s.blocks[slot]
+	if b.warps == nil {
+		s.furnish(b, slot)
+	}
+	b.index, b.id, b.votes = index, l.Shape.Grid.At(index), [convergence.NamedBarriers]vote{}
+	b.barriers.Start(len(b.warps))
+	for i := range b.warps {
+		b.warps[i].start(machine.FirstLanes(l.Shape.Block.Size() - i*machine.WarpSize))
+	}
+	s.changes++
+}
+
+// furnish allocates a slot when it is first used, so that a small grid takes little memory.
+func (s *sm) furnish(b *block, slot int) {
+	l, n := s.launch, s.launch.Shape.WarpsPerBlock()
+	b.warps, b.shared = s.warps[slot*n:][:n], make([]byte, l.abi.SharedOrigin+l.SharedBytes)
+	registers := make([]lanes.Vec, n*l.registers)
+	for i := range b.warps {
+		b.warps[i] = warp{
+			sm: s, block: b, index: i, slot: slot*n + i, code: l.code,
+			regs: registers[i*l.registers:][:l.registers], model: convergence.Independent(),
+		}
+	}
+}
+
+// Step implements traces.SM.
+func (s *sm) Step(warp int, now machine.Cycle) *traces.Event {
+	s.now = now
+	s.warps[warp].step(&s.event)
+	return &s.event
+}

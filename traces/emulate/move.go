@@ -1,0 +1,91 @@
+package emulate
+
+import (
+	"math"
+
+	"github.com/tracesim/tracesim/internal/lanes"
+	"github.com/tracesim/tracesim/internal/sass"
+)
+
+var moves = semantics{
+	"MOV": mov, "MOV32I": mov, "SEL": sel,
+	"FSEL": func(d *decoder) step {
+		d.ignore("FTZ")
+		return choose(d.dest(), d.float(), d.float(), d.predicate())
+	},
+	"P2R": p2r, "R2P": r2p,
+}
+
+func move(to dest, a *source) step {
+	return func(w *warp, m laneMask) { w.write(to, m, w.read(a)) }
+}
+
+func mov(d *decoder) step {
+	if d.has("64") {
+		to, a := d.wideDest(), d.wideInteger()
+		return sequence(move(to.low, a.low), move(to.high, a.high))
+	}
+	run := move(d.dest(), d.integer())
+	if d.next(sass.Integer) && d.immediate(math.MaxUint8) != 0xf {
+		d.failf("MOV to some lanes of a quad is not supported")
+	}
+	return run
+}
+
+func choose(to dest, a, b *source, p predicate) step {
+	return func(w *warp, m laneMask) {
+		lanes.Do.Select(w.open(to, m, 0), w.read(a), w.read(b), w.test(p))
+		w.close(to, m, 0)
+	}
+}
+
+func sel(d *decoder) step {
+	if d.has("64") {
+		to, a, b, p := d.wideDest(), d.wideInteger(), d.wideInteger(), d.predicate()
+		return sequence(choose(to.low, a.low, b.low, p), choose(to.high, a.high, b.high, p))
+	}
+	return choose(d.dest(), d.integer(), d.integer(), d.predicate())
+}
+
+// predicateFile claims PR or UPR, and returns the slot of its first predicate.
+func (d *decoder) predicateFile() int {
+	switch d.take(sass.Word).Name {
+	case "PR":
+	case "UPR":
+		return int(sass.UP0 - sass.P0)
+	default:
+		d.failf("%s of this register is not supported", d.in.Opcode)
+	}
+	return 0
+}
+
+const predicatesInFile = int(sass.PT - sass.P0)
+
+// p2r packs the selected predicates into one byte of a register.
+func p2r(d *decoder) step {
+	shift := 8 * max(d.choice("B0", "B1", "B2", "B3"), 0)
+	to, first, a, selected := d.dest(), d.predicateFile(), d.integer(), d.integer()
+	return func(w *warp, m laneMask) {
+		x, keep := w.read(a), w.read(selected)
+		for lane := range m.All() {
+			var bits uint32
+			for i, p := range w.preds[first:][:predicatesInFile] {
+				bits |= bitIf(p.Has(lane)) << i
+			}
+			field := keep[lane] & 0xff << shift
+			w.regs[to][lane] = x[lane]&^field | bits<<shift&field
+		}
+	}
+}
+
+func r2p(d *decoder) step {
+	first, a, selected := d.predicateFile(), d.integer(), d.integer()
+	shift := 8 * max(d.suffix("B0", "B1", "B2", "B3"), 0)
+	return func(w *warp, m laneMask) {
+		x, keep := w.read(a), w.read(selected)
+		for i := range predicatesInFile {
+			ones := ^lanes.Do.Within(x, math.MaxUint32, 1<<(shift+i))
+			w.set(predicate{slot: uint32(first + i)}, m&^lanes.Do.Within(keep, math.MaxUint32, 1<<i), ones)
+		}
+	}
+}

@@ -1,0 +1,82 @@
+package emulate
+
+import "github.com/tracesim/tracesim/internal/lanes"
+
+var packed = semantics{"IDP": idp, "VABSDIFF": absoluteDifference, "VABSDIFF4": absoluteDifference}
+
+// element is the type of the integers that share a register.
+type element struct {
+	bits   uint32
+	signed bool
+}
+
+// element claims a type. The default is one signed word.
+func (d *decoder) element() element {
+	types := []element{{32, true}, {32, false}, {16, true}, {16, false}, {16, false}, {8, true}, {8, false}}
+	return types[max(d.choice("S32", "U32", "S16X2", "U16X2", "16X2", "S8X4", "U8X4"), 0)]
+}
+
+func (e element) at(word, i uint32) int64 { return e.wrap(int64(word >> (i * e.bits))) }
+
+func (e element) wrap(v int64) int64 {
+	if spare := 64 - e.bits; e.signed {
+		return v << spare >> spare
+	}
+	return v & (1<<e.bits - 1)
+}
+
+// each applies a function to the elements in each position.
+func (e element) each(f func(a, b, c int64) int64) func(a, b, c uint32) uint32 {
+	return func(a, b, c uint32) (result uint32) {
+		for i := range 32 / e.bits {
+			result |= uint32(f(e.at(a, i), e.at(b, i), e.at(c, i))&(1<<e.bits-1)) << (i * e.bits)
+		}
+		return result
+	}
+}
+
+func viadd(d *decoder) step {
+	e, to := d.element(), d.dest()
+	if e.bits == 32 {
+		return vector(lanes.Do.Add3, to, d.integer(), d.integer(), d.zero())
+	}
+	a, negatedA := d.addend()
+	b, negatedB := d.addend()
+	ones := int64(bitIf(negatedA) + bitIf(negatedB))
+	return scalar(to, a, b, b, e.each(func(a, b, _ int64) int64 { return a + b + ones }))
+}
+
+// idp adds to c the dot product of four bytes, or of two halves with the low or high two bytes of b.
+func idp(d *decoder) step {
+	n := uint32(4) >> d.require("4A", "2A")
+	skip := 2 * uint32(max(d.choice("LO", "HI"), 0))
+	first := element{32 / n, d.require("S8", "S16", "U8", "U16") < 2}
+	second := element{8, d.require("S8", "U8") == 0}
+	return scalar(d.dest(), d.integer(), d.integer(), d.integer(), func(a, b, c uint32) uint32 {
+		for i := range n {
+			c += uint32(first.at(a, i) * second.at(b, i+skip))
+		}
+		return c
+	})
+}
+
+// absoluteDifference gives |a - b| for each element, or with .ACC adds them all to c. For whole words it always adds.
+func absoluteDifference(d *decoder) step {
+	e := element{32, d.choice("U32", "U8") < 0}
+	d.ignore("U32", "U8", "SD")
+	accumulates := d.has("ACC") || d.in.Opcode == "VABSDIFF"
+	if d.in.Opcode == "VABSDIFF4" {
+		e.bits = 8
+	}
+	to, a, b, c := d.dest(), d.integer(), d.integer(), d.integer()
+	distance := func(a, b, _ int64) int64 { return max(a-b, b-a) }
+	if !accumulates {
+		return scalar(to, a, b, c, e.each(distance))
+	}
+	return scalar(to, a, b, c, func(a, b, c uint32) uint32 {
+		for i := range 32 / e.bits {
+			c += uint32(distance(e.at(a, i), e.at(b, i), 0))
+		}
+		return c
+	})
+}

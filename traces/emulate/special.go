@@ -1,0 +1,137 @@
+package emulate
+
+import (
+	"github.com/tracesim/tracesim/internal/lanes"
+	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/sass"
+)
+
+var specials = semantics{
+	"S2R": readSpecial, "S2UR": readSpecial, "CS2R": readSpecial, "LDC": ldc, "LDCU": ldc, "LEPC": lepc,
+
+	// These order or prepare memory accesses, and in the emulator every access is already in order.
+	"NOP": timingOnly, "MEMBAR": timingOnly, "ERRBAR": timingOnly, "CGAERRBAR": timingOnly, "FENCE": timingOnly,
+	"CCTL": timingOnly, "CCTLL": timingOnly, "DEPBAR": timingOnly, "LDGDEPBAR": timingOnly, "WARPGROUP": timingOnly,
+	"PMTRIG": timingOnly,
+}
+
+func timingOnly(d *decoder) step {
+	d.modifiers, d.operands = nil, nil
+	return nothing
+}
+
+// threadRegisters depend only on a thread's place in its block.
+var threadRegisters = map[string]func(thread machine.Dim3, lane int) int{
+	"SR_TID.X":  func(t machine.Dim3, _ int) int { return t.X },
+	"SR_TID.Y":  func(t machine.Dim3, _ int) int { return t.Y },
+	"SR_TID.Z":  func(t machine.Dim3, _ int) int { return t.Z },
+	"SR_TID":    func(t machine.Dim3, _ int) int { return t.X | t.Y<<16 | t.Z<<26 },
+	"SR_LANEID": func(_ machine.Dim3, lane int) int { return lane },
+	"SR_EQMASK": func(_ machine.Dim3, lane int) int { return 1 << lane },
+	"SR_LTMASK": func(_ machine.Dim3, lane int) int { return 1<<lane - 1 },
+	"SR_LEMASK": func(_ machine.Dim3, lane int) int { return 2<<lane - 1 },
+	"SR_GTMASK": func(_ machine.Dim3, lane int) int { return -2 << lane },
+	"SR_GEMASK": func(_ machine.Dim3, lane int) int { return -1 << lane },
+}
+
+// warpRegisters are the same for all lanes.
+var warpRegisters = map[string]func(*warp) int{
+	"SRZ":              func(*warp) int { return 0 },
+	"SR_CTAID.X":       func(w *warp) int { return w.block.id.X },
+	"SR_CTAID.Y":       func(w *warp) int { return w.block.id.Y },
+	"SR_CTAID.Z":       func(w *warp) int { return w.block.id.Z },
+	"SR_CGACTAID":      func(*warp) int { return 0 }, // there are no clusters
+	"SR_CGASIZE":       func(*warp) int { return 0 },
+	"SR_SWINLO":        func(*warp) int { return 0 },
+	"SR_LWINLO":        func(*warp) int { return 0 },
+	"SR_SWINHI":        func(*warp) int { return sharedWindow },
+	"SR_LWINHI":        func(*warp) int { return localWindow },
+	"SR_SMEMSZ":        func(w *warp) int { return len(w.block.shared) },
+	"SR_LMEMHIOFF":     func(w *warp) int { return machine.StackTop - w.sm.launch.StackBytes },
+	"SR_VIRTUALSMID":   func(w *warp) int { return w.sm.id },
+	"SR_VIRTID":        func(w *warp) int { return w.sm.id<<20 | w.slot%machine.MaxWarps<<8 },
+	"SR_CLOCKLO":       (*warp).clock,
+	"SR_CLOCKHI":       func(w *warp) int { return w.clock() >> 32 },
+	"SR_GLOBALTIMERLO": (*warp).nanoseconds,
+	"SR_GLOBALTIMERHI": func(w *warp) int { return w.nanoseconds() >> 32 },
+}
+
+func (w *warp) clock() int {
+	w.sm.changes++ // a loop that reads the time may be waiting for it
+	return int(w.sm.now)
+}
+
+func (w *warp) nanoseconds() int { return w.clock() * 1000 / w.sm.launch.ClockMHz }
+
+func readSpecial(d *decoder) step {
+	pair, to := d.in.Base() == "CS2R" && d.launch.modern && !d.has("32"), wideDest{}
+	if pair {
+		to = d.wideDest()
+	} else {
+		to.low = d.dest()
+	}
+	name := d.take(sass.Word).Name
+	if value, ok := warpRegisters[name]; ok {
+		return func(w *warp, m laneMask) {
+			v := value(w)
+			if w.fill(to.low, m, uint32(v)); pair {
+				w.fill(to.high, m, uint32(v>>32))
+			}
+		}
+	}
+	value, ok := threadRegisters[name]
+	if !ok {
+		d.failf("special register %s is not supported", name)
+		return nothing
+	}
+	byWarp := make([]lanes.Vec, d.launch.Shape.WarpsPerBlock())
+	for i := range len(byWarp) * machine.WarpSize {
+		lane := i % machine.WarpSize
+		byWarp[i/machine.WarpSize][lane] = uint32(value(d.launch.Shape.Block.At(i), lane))
+	}
+	return func(w *warp, m laneMask) { w.write(to.low, m, &byWarp[w.index]) }
+}
+
+func ldc(d *decoder) step {
+	size, signed := d.accessSize()
+	to, o := d.dests(max(size/4, 1)), d.take(sass.Constant)
+	bank, width := d.bank(o.Index), min(size, 4)
+	load := func(offset uint32, word int) uint32 {
+		return extend(uint32(readConstant(bank, int64(int32(offset))+o.Value+4*int64(word), width)), 8*uint32(width), signed)
+	}
+	if o.Reg == sass.RZ && o.Uniform == sass.URZ {
+		values := make([]uint32, len(to))
+		for i := range values {
+			values[i] = load(0, i)
+		}
+		return func(w *warp, m laneMask) {
+			for i, r := range to {
+				w.fill(r, m, values[i])
+			}
+			w.sm.event.Cost = 1
+		}
+	}
+	index, uniform, zero := d.register(o.Reg, 0), d.register(o.Uniform, 0), d.zero().fixed
+	return func(w *warp, m laneMask) {
+		offsets := &w.sm.temp[0]
+		lanes.Do.Add3(offsets, w.read(index), w.read(uniform), zero)
+		w.sm.event.Cost = 0
+		for rest := m; rest != 0; w.sm.event.Cost++ {
+			offset := offsets[rest.First()]
+			same := rest & lanes.Do.Strided(offsets, offset, 0)
+			for i, r := range to {
+				w.fill(r, same, load(offset, i))
+			}
+			rest &^= same
+		}
+	}
+}
+
+// lepc gives its own address, or that of its label.
+func lepc(d *decoder) step {
+	to, address := d.wideDest(), d.in.Address
+	if len(d.operands) > 0 {
+		address = uint64(d.take(sass.Target).Value)
+	}
+	return sequence(move(to.low, d.literal(uint32(address))), move(to.high, d.literal(uint32(address>>32))))
+}

@@ -1,0 +1,155 @@
+package emulate
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/tracesim/tracesim/internal/lanes"
+	"github.com/tracesim/tracesim/internal/machine"
+)
+
+// storeBuffer holds the lines of global memory that one SM has changed in the current window.
+// It is an open-addressed table, because a Go map here would double the time of a run.
+type storeBuffer struct {
+	table   []int32 // an index into entries, plus one
+	entries []entry
+	copies  []lineCopy
+	bytes   []byte // the contents of copies, a line each
+	regions uint64 // a filter: the buffers that have entries, modulo 64
+}
+
+type entry struct {
+	line    uint64
+	at      int32 // in table
+	copy    int32 // an index into copies, or -1
+	ordered bool  // the line has a deferred access, which later ones must follow
+}
+
+// lineCopy is the SM's own view of a line: memory as the window found it, and the SM's stores on top.
+type lineCopy struct {
+	line    uint64
+	written [2]uint64 // a bit for each byte
+}
+
+func regionBit(high uint32) uint64 { return 1 << (high >> (machine.RegionBits - 32) % 64) }
+
+func lineOf(high, low uint32) uint64 { return (uint64(high)<<32 | uint64(low)) / machine.LineBytes }
+
+func hashLine(line uint64) uint32 { return uint32(line * 0x9e3779b97f4a7c15 >> 32) }
+
+func (b *storeBuffer) mayHold(high uint32) bool { return b.regions&regionBit(high) != 0 }
+
+// lookup returns a line's entry. If there is none it returns nil, or makes one.
+func (b *storeBuffer) lookup(line uint64, create bool) *entry {
+	if 2*len(b.entries) >= len(b.table) {
+		b.grow()
+	}
+	at := b.probe(line)
+	if b.table[at] == 0 {
+		if !create {
+			return nil
+		}
+		b.entries = append(b.entries, entry{line: line, at: at, copy: -1})
+		b.table[at] = int32(len(b.entries))
+	}
+	return &b.entries[b.table[at]-1]
+}
+
+func (b *storeBuffer) probe(line uint64) int32 {
+	last := uint32(len(b.table) - 1)
+	at := hashLine(line) & last
+	for b.table[at] != 0 && b.entries[b.table[at]-1].line != line {
+		at = (at + 1) & last
+	}
+	return int32(at)
+}
+
+func (b *storeBuffer) grow() {
+	b.table = make([]int32, max(2*len(b.table), 64))
+	for i := range b.entries {
+		e := &b.entries[i]
+		e.at = b.probe(e.line)
+		b.table[e.at] = int32(i + 1)
+	}
+}
+
+// find returns the lanes whose lines have a copy, and gives their places in b.bytes. For a store it makes
+// the copies. It gives up if a line is ordered.
+func (b *storeBuffer) find(m laneMask, v view, high uint32, create bool, offsets *lanes.Vec) (held laneMask, ordered bool) {
+	const inLine = machine.LineBytes - 1
+	if create {
+		b.regions |= regionBit(high)
+	}
+	start, base := uint32(1), int32(-1) // of the previous lane's line, and of its copy
+	for lane := range m.All() {
+		if offset := v.offsets[lane]; offset&^inLine != start {
+			start, base = offset&^inLine, -1
+			if e := b.lookup(lineOf(high, offset), create); e != nil {
+				if e.ordered {
+					return 0, true
+				}
+				if e.copy < 0 {
+					e.copy = b.copyLine(e.line, v.memory[start:])
+				}
+				base = e.copy * machine.LineBytes
+			}
+		}
+		if base >= 0 {
+			offsets[lane], held = uint32(base)+v.offsets[lane]&inLine, held|1<<lane
+		}
+	}
+	return held, false
+}
+
+func (b *storeBuffer) copyLine(line uint64, memory []byte) int32 {
+	n := min(len(memory), machine.LineBytes) // a buffer may end inside its last line
+	b.bytes = append(append(b.bytes, memory[:n]...), make([]byte, machine.LineBytes-n)...)
+	b.copies = append(b.copies, lineCopy{line: line})
+	return int32(len(b.copies) - 1)
+}
+
+func (b *storeBuffer) markWritten(m laneMask, offsets *lanes.Vec, size int, contiguous bool) {
+	if contiguous && m == machine.AllLanes && size >= 4 && offsets[0]%machine.LineBytes == 0 {
+		for lane := 0; lane < machine.WarpSize; lane += machine.LineBytes / size {
+			b.copies[offsets[lane]/machine.LineBytes].written = [2]uint64{math.MaxUint64, math.MaxUint64}
+		}
+		return
+	}
+	for lane := range m.All() {
+		offset := offsets[lane]
+		b.copies[offset/machine.LineBytes].written[offset/64%2] |= (1<<size - 1) << (offset % 64)
+	}
+}
+
+func (b *storeBuffer) markOrdered(m laneMask, offsets *lanes.Vec, high uint32) {
+	b.regions |= regionBit(high)
+	for lane := range m.All() {
+		b.lookup(lineOf(high, offsets[lane]), true).ordered = true
+	}
+}
+
+// commit writes the changed bytes of one shard's lines to memory.
+func (b *storeBuffer) commit(d *Device, shard, shards int) {
+	for i, c := range b.copies {
+		if int(uint64(hashLine(c.line/32))*uint64(shards)>>32) != shard {
+			continue
+		}
+		address := c.line * machine.LineBytes
+		to, from := d.global(uint32(address >> 32))[uint32(address):], b.bytes[i*machine.LineBytes:]
+		for half, written := range c.written {
+			for at := 64 * half; written != 0; {
+				skip := bits.TrailingZeros64(written)
+				run := bits.TrailingZeros64(^(written >> skip))
+				copy(to[at+skip:][:run], from[at+skip:])
+				at, written = at+skip+run, written>>(skip+run)
+			}
+		}
+	}
+}
+
+func (b *storeBuffer) reset() {
+	for _, e := range b.entries {
+		b.table[e.at] = 0
+	}
+	b.entries, b.copies, b.bytes, b.regions = b.entries[:0], b.copies[:0], b.bytes[:0], 0
+}

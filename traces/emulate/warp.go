@@ -1,0 +1,226 @@
+package emulate
+
+import (
+	"github.com/tracesim/tracesim/convergence"
+	"github.com/tracesim/tracesim/internal/lanes"
+	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/sass"
+	"github.com/tracesim/tracesim/traces"
+)
+
+type laneMask = machine.LaneMask
+
+// warp is the architectural state of one warp. A uniform register is kept as a register whose lanes are all
+// equal, so one implementation serves an opcode and its uniform twin.
+type warp struct {
+	path  convergence.Path
+	code  []op
+	regs  []lanes.Vec
+	sm    *sm
+	preds [predicateSlots]laneMask
+
+	block *block
+	index int // in the block
+	slot  int // in the SM
+	model convergence.Model
+	local []byte // the stack from its top down, with the lanes interleaved word by word
+	vote  vote   // of the latest BAR.RED
+	spin  spin
+
+	barrierPC int // the latest BAR
+}
+
+// The predicate file holds P0 to PT, UP0 to UPT, and then these.
+const (
+	discardSlot    = int(sass.UPT-sass.P0) + 1 // takes what is written to PT
+	predicateSlots = 32
+)
+
+// step is what an instruction does to the given lanes.
+type step func(w *warp, m laneMask)
+
+// op is a decoded instruction.
+type op struct {
+	run     step
+	guard   predicate
+	uniform laneMask // all lanes, if the instruction computes once for the warp
+	steers  bool     // run moves the warp on, also when no lane is enabled
+}
+
+func (w *warp) start(live laneMask) {
+	w.preds = [predicateSlots]laneMask{sass.PT - sass.P0: machine.AllLanes, sass.UPT - sass.P0: machine.AllLanes}
+	w.spin = spin{}
+	w.model.Start(&w.path, live)
+}
+
+func (w *warp) step(e *traces.Event) {
+	op, active := &w.code[w.path.PC], w.path.Active
+	m := active & w.test(op.guard)
+	e.Active, e.Enabled, e.Fresh, e.Flags = active, m, active&^w.path.Repeat, 0
+	if op.steers {
+		op.run(w, m)
+	} else {
+		if m != 0 {
+			op.run(w, m|op.uniform)
+		}
+		w.path.PC++
+	}
+	e.Next = w.path.PC
+}
+
+// source is a 32-bit operand. Immediates and constants are spread over the lanes when they are decoded.
+type source struct {
+	fixed         *lanes.Vec
+	slot          uint16
+	scratch       uint8
+	plain         bool // a register as it is
+	and, xor, add uint32
+}
+
+func (w *warp) read(s *source) *lanes.Vec {
+	if s.plain {
+		return &w.regs[s.slot]
+	}
+	return w.readSpecial(s)
+}
+
+func (w *warp) readSpecial(s *source) *lanes.Vec {
+	if s.fixed != nil {
+		return s.fixed
+	}
+	v := &w.sm.operands[s.scratch]
+	lanes.Do.Affine(v, &w.regs[s.slot], s.and, s.xor, s.add)
+	return v
+}
+
+// wide is a 64-bit operand.
+type wide struct{ low, high *source }
+
+func (w *warp) readWide(s wide) lanes.Pair {
+	return lanes.Pair{Low: w.read(s.low), High: w.read(s.high)}
+}
+
+// dest is the slot of a register to write.
+type dest uint16
+
+// open returns where to compute all lanes of a result; close then keeps those in m.
+// Results that are open together need different ports.
+func (w *warp) open(d dest, m laneMask, port int) *lanes.Vec {
+	if m == machine.AllLanes {
+		return &w.regs[d]
+	}
+	return &w.sm.results[port]
+}
+
+func (w *warp) close(d dest, m laneMask, port int) {
+	if m != machine.AllLanes {
+		w.write(d, m, &w.sm.results[port])
+	}
+}
+
+func (w *warp) write(d dest, m laneMask, v *lanes.Vec) { lanes.Do.Select(&w.regs[d], v, &w.regs[d], m) }
+
+func (w *warp) fill(d dest, m laneMask, v uint32) {
+	lanes.Do.Fill(w.open(d, m, 0), v)
+	w.close(d, m, 0)
+}
+
+// wideDest is a pair of registers to write.
+type wideDest struct{ low, high dest }
+
+func (w *warp) openWide(d wideDest, m laneMask) lanes.Pair {
+	return lanes.Pair{Low: w.open(d.low, m, 0), High: w.open(d.high, m, 1)}
+}
+
+func (w *warp) closeWide(d wideDest, m laneMask) {
+	w.close(d.low, m, 0)
+	w.close(d.high, m, 1)
+}
+
+// predicate is a predicate to read or write.
+type predicate struct {
+	slot uint32
+	flip laneMask
+}
+
+var (
+	always  = predicate{slot: uint32(sass.PT - sass.P0)}
+	never   = predicate{slot: always.slot, flip: machine.AllLanes}
+	discard = predicate{slot: uint32(discardSlot)}
+)
+
+func (w *warp) test(p predicate) laneMask { return w.preds[p.slot%predicateSlots] ^ p.flip }
+
+func (w *warp) set(p predicate, m, value laneMask) {
+	held := &w.preds[p.slot%predicateSlots]
+	*held = *held&^m | value&m
+}
+
+// maskIf returns all lanes or none.
+func maskIf(condition bool) laneMask {
+	if condition {
+		return machine.AllLanes
+	}
+	return 0
+}
+
+// The helpers below turn a function of values into a step.
+
+// vector applies an operation on whole registers.
+func vector(f lanes.Ternary, d dest, a, b, c *source) step {
+	return func(w *warp, m laneMask) {
+		f(w.open(d, m, 0), w.read(a), w.read(b), w.read(c))
+		w.close(d, m, 0)
+	}
+}
+
+// scalar applies a function to each enabled lane.
+func scalar(d dest, a, b, c *source, f func(a, b, c uint32) uint32) step {
+	return func(w *warp, m laneMask) {
+		out, x, y, z := &w.regs[d], w.read(a), w.read(b), w.read(c)
+		for lane := range m.All() {
+			out[lane] = f(x[lane], y[lane], z[lane])
+		}
+	}
+}
+
+func unary(d dest, a *source, f func(a uint32) uint32) step {
+	return func(w *warp, m laneMask) {
+		out, x := &w.regs[d], w.read(a)
+		for lane := range m.All() {
+			out[lane] = f(x[lane])
+		}
+	}
+}
+
+func scalarWide(d wideDest, a, b, c wide, f func(a, b, c uint64) uint64) step {
+	return func(w *warp, m laneMask) {
+		out, x, y, z := lanes.Pair{Low: &w.regs[d.low], High: &w.regs[d.high]}, w.readWide(a), w.readWide(b), w.readWide(c)
+		for lane := range m.All() {
+			out.Set(lane, f(x.At(lane), y.At(lane), z.At(lane)))
+		}
+	}
+}
+
+// either runs one step on the lanes where a predicate holds, and another on the rest.
+func either(p predicate, then, otherwise step) step {
+	return func(w *warp, m laneMask) {
+		chosen := m & w.test(p)
+		if chosen != 0 {
+			then(w, chosen)
+		}
+		if chosen != m {
+			otherwise(w, m&^chosen)
+		}
+	}
+}
+
+func sequence(steps ...step) step {
+	return func(w *warp, m laneMask) {
+		for _, s := range steps {
+			s(w, m)
+		}
+	}
+}
+
+func nothing(*warp, laneMask) {}

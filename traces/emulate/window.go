@@ -1,0 +1,86 @@
+package emulate
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tracesim/tracesim/internal/lanes"
+	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/traces"
+)
+
+// While SMs run in parallel, global memory is read-only. An SM's stores go to its store buffer, which its own loads
+// consult. Its atomics wait for the end of the window, and so does whatever follows one on the same line.
+
+// deferred is an access that waits for the end of the window.
+type deferred struct {
+	access  *access
+	warp    *warp
+	cycle   machine.Cycle
+	lanes   laneMask
+	memory  []byte
+	results [4]*lanes.Vec
+	offsets lanes.Vec
+	data    [4]lanes.Vec
+}
+
+// buffered performs a global access within a window.
+func (a *access) buffered(w *warp, m laneMask, v view, high uint32, o *operands) {
+	s := w.sm
+	if !a.writes && !s.stores.mayHold(high) {
+		a.transfer(w, m, v, o)
+		return
+	}
+	offsets := &s.temp[1]
+	if a.update == nil {
+		if held, ordered := s.stores.find(m, v, high, a.writes, offsets); !ordered {
+			if held != m {
+				a.transfer(w, m&^held, v, o)
+			}
+			if held != 0 {
+				adjacent := v.contiguous && lanes.Do.Strided(offsets, offsets[0], uint32(a.size)) == machine.AllLanes
+				a.transfer(w, held, view{s.stores.bytes, offsets, 4, adjacent}, o)
+			}
+			if a.writes {
+				s.stores.markWritten(m, offsets, a.size, v.contiguous)
+			}
+			return
+		}
+	}
+	s.stores.markOrdered(m, v.offsets, high)
+	s.deferred = slices.Grow(s.deferred, 1)[:len(s.deferred)+1]
+	later := &s.deferred[len(s.deferred)-1]
+	later.access, later.warp, later.cycle, later.lanes = a, w, s.now, m
+	later.memory, later.results, later.offsets = v.memory, o.results, *v.offsets
+	for i, data := range o.data {
+		if data != nil {
+			later.data[i] = *data
+		}
+	}
+	s.event.Flags |= traces.Deferred
+}
+
+// Commit implements traces.Source. Of SMs that wrote the same byte, the one with the highest number wins.
+func (l *Launch) Commit(shard, shards int) {
+	for _, s := range l.sms {
+		s.stores.commit(l.device, shard, shards)
+	}
+}
+
+// Settle implements traces.Source. It serves the deferred accesses in the order of cycle, SM and issue.
+func (l *Launch) Settle() error {
+	l.order = l.order[:0]
+	for _, s := range l.sms {
+		for i := range s.deferred {
+			l.order = append(l.order, &s.deferred[i])
+		}
+		s.deferred = s.deferred[:0]
+		s.stores.reset()
+	}
+	slices.SortStableFunc(l.order, func(a, b *deferred) int { return cmp.Compare(a.cycle, b.cycle) })
+	for _, d := range l.order {
+		o := operands{d.results, [4]*lanes.Vec{&d.data[0], &d.data[1], &d.data[2], &d.data[3]}}
+		d.access.transfer(d.warp, d.lanes, view{d.memory, &d.offsets, 4, false}, &o)
+	}
+	return l.checkProgress()
+}

@@ -1,0 +1,76 @@
+// Package traces defines what the pipeline is told about an executed instruction, and the sources that tell it.
+// A trace says what ran and never when: it holds masks and addresses, but no register value and no cache line.
+package traces
+
+import (
+	"github.com/tracesim/tracesim/internal/lanes"
+	"github.com/tracesim/tracesim/internal/machine"
+)
+
+// Event is one issue of one instruction by one warp.
+type Event struct {
+	Active  machine.LaneMask
+	Enabled machine.LaneMask // the active lanes whose guard holds
+	Fresh   machine.LaneMask // the active lanes that are not issuing the instruction once more
+	Flags   Flags
+	Next    int // the index of the warp's next instruction
+
+	// Cost is what the time depends on besides addresses: the distinct values of MATCH,
+	// the distinct addresses of LDC, and the nanoseconds of NANOSLEEP.
+	Cost int
+
+	Released machine.WarpSet // with Releases: the warps of the block that leave a barrier
+	Fault    error           // with Faulted
+
+	Access Access // for memory instructions with enabled lanes
+}
+
+// Flags mark the events that are more than a step to the next instruction.
+type Flags uint8
+
+// The flags.
+const (
+	Switched Flags = 1 << iota // other lanes run next
+	Waits                      // the warp waits at a block barrier
+	Releases                   // see Event.Released
+	Exited                     // the warp's last lane has gone
+	Faulted                    // the launch cannot go on
+	Deferred                   // the result arrives with the next Source.Settle, and no sooner
+)
+
+// Access is where the lanes of a memory instruction went.
+type Access struct {
+	Lanes      [machine.Generic]machine.LaneMask // by space; a generic access may use all three
+	Contiguous bool                              // all lanes are in one space, and lane i is i elements after lane 0
+	Low, High  lanes.Vec                         // global addresses, and in Low alone offsets in shared or local memory
+}
+
+// Source supplies the events of one launch. The pipeline runs it in windows: first each SM steps its warps,
+// on any goroutine but on one at a time; then all shards commit at once; then Settle runs alone.
+// What an SM does in a window is invisible to the others until the window is settled.
+type Source interface {
+	// SM returns the part of the source that serves one SM, which holds up to blocks at a time.
+	SM(id, blocks int) SM
+
+	// Commit makes the window's stores visible, for one of shards disjoint sets of addresses.
+	Commit(shard, shards int)
+
+	// Settle finishes the window's atomics. It returns an error if the launch can never finish.
+	Settle() error
+}
+
+// SM runs the warps that are resident on one SM.
+type SM interface {
+	// Start puts the block with a linear index into a slot. Its warps start at instruction 0.
+	Start(slot, block int)
+
+	// Step executes the next instruction of a warp, which is numbered slot × warps per block + warp in the block.
+	// The event is valid until the next call.
+	Step(warp int, now machine.Cycle) *Event
+}
+
+// Progress is how far a launch has come.
+type Progress struct {
+	Blocks       int // finished
+	Instructions int64
+}

@@ -118,8 +118,9 @@ func (t *independent) join(p *Path, lanes machine.LaneMask, barrier int) {
 		t.block(p, arriving, &t.waiting[barrier])
 		return
 	}
+	// Under recursion, lanes of an outer call wait here too. They are not members until BMOV restores their barrier.
+	t.release(p, t.waiting[barrier]&t.members[barrier], &t.waiting[barrier])
 	t.members[barrier], t.yielded = 0, 0
-	t.release(p, t.waiting[barrier], &t.waiting[barrier])
 }
 
 // met reports whether a barrier waits for no lane but the given ones. It does not wait for lanes that have yielded.

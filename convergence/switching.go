@@ -68,7 +68,7 @@ func (t *independent) choose(p *Path, justYielded machine.LaneMask) {
 func (t *independent) freed(p *Path) (freed machine.LaneMask) {
 	for barrier, waiting := range t.waiting {
 		if waiting != 0 && t.met(p, barrier, 0) {
-			freed |= waiting
+			freed |= waiting & t.members[barrier]
 		}
 	}
 	for lane := range (t.syncing | t.collecting).All() {

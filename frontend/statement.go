@@ -24,7 +24,7 @@ func parseStatement(text string) (in sass.Instruction, targets []string, err err
 	}
 	if before, note, ok := strings.Cut(text, `(*"`); ok {
 		note, _, _ = strings.Cut(note, `"`)
-		if list, ok := strings.CutPrefix(note, "BRANCH_TARGETS "); ok {
+		if list, ok := strings.CutPrefix(note, "BRANCH_TARGETS"); ok {
 			targets = strings.Split(list, ",")
 		}
 		text = before

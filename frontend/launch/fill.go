@@ -3,6 +3,7 @@ package launch
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -124,15 +125,8 @@ func (b Buffer) read(dst []byte) error {
 	defer func() { _ = file.Close() }()
 	r := bufio.NewReader(file)
 	if strings.EqualFold(filepath.Ext(b.path), ".npy") {
-		array, err := npy.NewReader(r)
-		if err != nil {
+		if err := b.skipNPYHeader(r); err != nil {
 			return fmt.Errorf("%s: %w", b.path, err)
-		}
-		switch header := array.Header.Descr; {
-		case header.Type != b.Type.NumPy:
-			return fmt.Errorf("%s holds dtype %s, but type %s needs %s", b.path, header.Type, b.Type.Name, b.Type.NumPy)
-		case header.Fortran && len(header.Shape) > 1:
-			return fmt.Errorf("%s is in Fortran order; save it through numpy.ascontiguousarray", b.path)
 		}
 	}
 	n, err := io.ReadFull(r, dst)
@@ -141,6 +135,26 @@ func (b Buffer) read(dst []byte) error {
 	}
 	if _, err := r.ReadByte(); err == nil {
 		return fmt.Errorf("%s holds more than %d elements of %s", b.path, b.Count, b.Type.Name)
+	}
+	return nil
+}
+
+func (b Buffer) skipNPYHeader(r io.Reader) (err error) {
+	defer func() {
+		if recover() != nil { // npyio slices a damaged header out of range
+			err = npy.ErrInvalidNumPyFormat
+		}
+	}()
+	array, err := npy.NewReader(r)
+	if err != nil {
+		return err
+	}
+	header := array.Header.Descr
+	if dtype := strings.Trim(header.Type, `'"`); dtype != b.Type.NumPy {
+		return fmt.Errorf("it holds dtype %s, but type %s needs %s", dtype, b.Type.Name, b.Type.NumPy)
+	}
+	if header.Fortran && len(header.Shape) > 1 {
+		return errors.New("it is in Fortran order; save it through numpy.ascontiguousarray")
 	}
 	return nil
 }

@@ -66,6 +66,9 @@ func Read(path string, limit int64) (string, error) {
 	case strings.Contains(text.String(), "\x00"):
 		return "", Errorf(path, 0, "holds zero bytes, so it is a binary file or UTF-16 without a byte order mark; save it as UTF-8 text")
 	}
+	if !strings.Contains(text.String(), "\n") {
+		return strings.ReplaceAll(text.String(), "\r", "\n"), nil // lines that end in CR alone
+	}
 	return text.String(), nil
 }
 

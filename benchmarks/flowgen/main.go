@@ -1,0 +1,37 @@
+// Command flowgen writes CUDA kernels with random control flow, which log the order and the masks of their paths.
+// The same seed gives the same kernel. docs/divergence.md says how they are used to test the convergence model.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"strings"
+)
+
+func main() {
+	first, count := flag.Uint64("first", 0, "the first kernel's seed"), flag.Uint64("count", 50, "the number of kernels")
+	size := flag.Int("size", 14, "about how many statements a kernel has; small ones make a mismatch easy to read")
+	flag.Parse()
+	var source strings.Builder
+	source.WriteString(prelude)
+	for seed := *first; seed < *first+*count; seed++ {
+		source.WriteString(kernel(seed, *size))
+	}
+	if _, err := fmt.Fprint(os.Stdout, source.String()); err != nil {
+		log.Fatal(err)
+	}
+}
+
+// The compiler puts YIELD into loops that touch volatile memory, so the log's counter comes in both kinds.
+const prelude = `typedef unsigned u32;
+#define PARAMS u32 x, u32* log, u32 counter, int depth
+#define ARGS(d) x, log, counter, d
+#define LOG(kind, tag) { u32 mask = __activemask(), at; \
+  asm volatile("ld" kind ".shared.u32 %0, [%1];" : "=r"(at) : "r"(counter) : "memory"); \
+  asm volatile("st" kind ".shared.u32 [%0], %1;" :: "r"(counter), "r"(at + 1) : "memory"); \
+  log[2 * (at & 1023)] = tag; log[2 * (at & 1023) + 1] = mask; x = x * 1664525u + tag * 40503u + 1; }
+#define CHANCE(shift, sixteenths) ((x >> shift & 15) < sixteenths)
+#define ZERO (int)(counter >> 30) // which the compiler cannot know
+`

@@ -1,0 +1,85 @@
+package lanes
+
+import (
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"testing"
+
+	"github.com/tracesim/tracesim/internal/machine"
+)
+
+func randomWord(r *rand.Rand) uint32 {
+	edges := []uint32{0, 1, 31, 32, 33, 1 << 31, 1<<31 - 1, math.MaxUint32, 0x7f800000, 0x3f800000, 0x007fffff}
+	if r.IntN(3) == 0 {
+		return edges[r.IntN(len(edges))]
+	}
+	return r.Uint32()
+}
+
+func randomVec(r *rand.Rand) *Vec {
+	v := new(Vec)
+	for i := range v {
+		v[i] = randomWord(r)
+	}
+	return v
+}
+
+// call runs an operation on arguments drawn from a seed, and returns its results and the arguments as it left them.
+func call(operation reflect.Value, seed uint64) (state []any) {
+	r := rand.New(rand.NewPCG(seed, 0))
+	var args []reflect.Value
+	for in := range operation.Type().Ins() {
+		var arg any
+		switch reflect.Zero(in).Interface().(type) {
+		case *Vec:
+			arg = randomVec(r)
+		case Pair:
+			p := Pair{randomVec(r), randomVec(r)}
+			Do.Affine(p.High, p.High, ^uint32(1<<30), 0, 0) // no NaN, whose payload depends on the host
+			arg = p
+		case *Terms:
+			arg = TermsOf(uint8(r.Uint32()))
+		case *Tile:
+			tile := new(Tile)
+			for i := range tile {
+				tile[i] = float32(r.NormFloat64())
+			}
+			arg = tile
+		case machine.LaneMask:
+			arg = machine.LaneMask(r.Uint32())
+		default:
+			arg = randomWord(r)
+		}
+		args = append(args, reflect.ValueOf(arg))
+	}
+	for _, v := range append(operation.Call(args), args...) {
+		if tile, ok := v.Interface().(*Tile); ok {
+			for i, x := range tile {
+				if math.IsNaN(float64(x)) {
+					tile[i] = math.MaxFloat32 // so that it equals itself
+				}
+			}
+		}
+		state = append(state, v.Interface())
+	}
+	return state
+}
+
+func TestFastOperationsEqualThePortableOnes(t *testing.T) {
+	for field, fast := range reflect.ValueOf(Do).Fields() {
+		for seed := range uint64(300) {
+			if got, want := call(fast, seed), call(reflect.ValueOf(portable).FieldByName(field.Name), seed); !reflect.DeepEqual(got, want) {
+				t.Fatalf("%s, seed %d:\n got %x\nwant %x", field.Name, seed, got, want)
+			}
+		}
+	}
+}
+
+func TestTermsReproduceEveryTruthTable(t *testing.T) {
+	for table := range 256 {
+		if got := TermsOf(uint8(table)).Apply(0xf0, 0xcc, 0xaa) & 0xff; got != uint32(table) {
+			t.Errorf("table %#x gives %#x", table, got)
+		}
+	}
+}

@@ -3,7 +3,10 @@
 package convergence
 
 import (
+	"fmt"
+
 	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/sass"
 )
 
 // Path is the group of lanes that is running. Between control instructions its owner advances PC by itself.
@@ -19,22 +22,32 @@ type Kind uint8
 
 // The kinds, with the instructions that have them.
 const (
-	Branch        Kind = iota // BRA and a direct CALL
-	Jump                      // BRX: a target for each lane
-	Transfer                  // CALL and RET through a register
-	Exit                      // EXIT
-	Enrol                     // BSSY
-	Join                      // BSYNC
-	Leave                     // BREAK
-	Save                      // BMOV from a barrier
-	SaveAndClear              // BMOV.CLEAR
-	Restore                   // BMOV to a barrier
-	WarpSync                  // WARPSYNC
-	Exclusive                 // WARPSYNC.EXCLUSIVE
-	Collective                // WARPSYNC.COLLECTIVE
-	EndCollective             // ENDCOLLECTIVE
-	Yield                     // YIELD and NANOSLEEP
-	BlockBarrier              // BAR
+	Branch       Kind = iota // BRA
+	Jump                     // BRX: a target for each lane
+	Call                     // CALL and CAL; through a register it has a target for each lane
+	Return                   // RET
+	Exit                     // EXIT
+	BlockBarrier             // BAR
+
+	// From Volta on.
+	Enrol         // BSSY
+	Join          // BSYNC
+	Leave         // BREAK
+	Save          // BMOV from a barrier
+	SaveAndClear  // BMOV.CLEAR
+	Restore       // BMOV to a barrier
+	WarpSync      // WARPSYNC
+	Exclusive     // WARPSYNC.EXCLUSIVE
+	Collective    // WARPSYNC.COLLECTIVE
+	EndCollective // ENDCOLLECTIVE
+	Yield         // YIELD and NANOSLEEP
+
+	// Before Volta.
+	Push // SSY, PBK, PCNT and PRET
+	Pop  // SYNC, BRK and CONT
+
+	// Arrive is no instruction. The ideal model needs it whenever lanes have come to a new PC.
+	Arrive
 )
 
 // Op is one execution of a control instruction.
@@ -43,8 +56,9 @@ type Op struct {
 	Lanes   machine.LaneMask // the active lanes whose guard and condition hold
 	Target  int
 	Barrier int
+	Token   Token                     // of Push and Pop
 	Mask    machine.LaneMask          // what Restore writes, and what Save has read
-	PerLane *[machine.WarpSize]uint32 // targets for Jump and Transfer; masks for the forms of WARPSYNC
+	PerLane *[machine.WarpSize]uint32 // targets, where lanes can have their own; masks for the forms of WARPSYNC
 
 	Arrived bool // set by BlockBarrier when the warp as a whole has arrived
 }
@@ -68,10 +82,51 @@ type Model interface {
 
 	// AppendState appends bytes that are equal only for states that behave alike.
 	AppendState(state []byte) []byte
+
+	// Describe lists the barriers or tokens in use, for people.
+	Describe(p *Path) string
 }
 
-// takenFirst says which side of a divergent branch runs first: the smaller, or on a tie the fall-through.
-func takenFirst(taken, fallen machine.LaneMask) bool { return taken.Count() < fallen.Count() }
+// Order says which side of a divergent branch runs first.
+type Order uint8
+
+// The orders. Where sizes tie, the fall-through side goes first.
+const (
+	Smaller Order = iota
+	Larger
+	Taken
+	FallThrough
+)
+
+func (o Order) takenFirst(taken, fallen machine.LaneMask) bool {
+	switch o {
+	case Smaller:
+		return taken.Count() < fallen.Count()
+	case Larger:
+		return taken.Count() > fallen.Count()
+	default:
+		return o == Taken
+	}
+}
+
+// For returns the maker of a kernel's models. The order may be "hardware", or name one of the Orders.
+// With ideal set, lanes join at immediate post-dominators instead of where the code says.
+func For(k *sass.Kernel, order string, ideal bool) (func() Model, error) {
+	modern := k.Arch == 0 || k.Arch.HasITS()
+	first, named := map[string]Order{"smaller": Smaller, "larger": Larger, "taken": Taken, "fall-through": FallThrough}[order]
+	switch {
+	case ideal && !modern:
+		return nil, fmt.Errorf("ideal reconvergence needs code for sm_70 or later, and %s is for %v", k.Name, k.Arch)
+	case ideal:
+		joins := postDominators(k)
+		return func() Model { return &idealised{independent: independent{order: first}, joinOf: joins} }, nil
+	case modern:
+		return func() Model { return &independent{order: first} }, nil
+	case !named:
+		first = Taken
+	}
+	return func() Model { return &stack{order: first} }, nil
+}
 
 // sharing returns the lanes of among whose value is the given one.
 func sharing[T comparable](values *[machine.WarpSize]T, value T, among machine.LaneMask) (same machine.LaneMask) {

@@ -2,6 +2,8 @@ package convergence
 
 import (
 	"encoding/binary"
+	"fmt"
+	"strings"
 
 	"github.com/tracesim/tracesim/internal/machine"
 )
@@ -11,29 +13,27 @@ const Barriers = 16
 
 // independent is independent thread scheduling, from Volta on. Its rules are fitted to an H100; docs/divergence.md lists them.
 type independent struct {
+	order   Order
 	members [Barriers]machine.LaneMask
 	waiting [Barriers]machine.LaneMask // blocked at a BSYNC
 
 	syncing, collecting, atBarrier machine.LaneMask // blocked at a WARPSYNC, a collective one, and a BAR
 	blocked                        machine.LaneMask // all of the above
 	yielded                        machine.LaneMask
-	gathered                       machine.LaneMask // running a collective region
+	guests                         machine.LaneMask // running a collective region that other lanes entered
 
 	deferred machine.LaneMask // the other side of the latest split, which runs next
 	again    machine.LaneMask // parked at an instruction that they have issued before
 
 	pc     [machine.WarpSize]int32            // of the lanes that are not active
+	parked [machine.WarpSize]uint32           // when they were parked, as a count
 	awaits [machine.WarpSize]machine.LaneMask // the mask of the WARPSYNC that a lane waits at
 	resume [machine.WarpSize]int32            // where a lane goes after its collective region
+	clock  uint32
 }
 
-// Independent returns the model of GPUs from Volta on.
-func Independent() Model { return new(independent) }
-
 func (t *independent) Start(p *Path, lanes machine.LaneMask) {
-	t.members, t.waiting = [Barriers]machine.LaneMask{}, [Barriers]machine.LaneMask{}
-	t.syncing, t.collecting, t.atBarrier, t.blocked, t.yielded, t.gathered, t.deferred, t.again = 0, 0, 0, 0, 0, 0, 0, 0
-	*p = Path{Active: lanes, Live: lanes}
+	*t, *p = independent{order: t.order}, Path{Active: lanes, Live: lanes}
 }
 
 func (t *independent) Apply(p *Path, op *Op) {
@@ -43,10 +43,12 @@ func (t *independent) Apply(p *Path, op *Op) {
 		return
 	}
 	switch op.Kind {
-	case Branch:
-		t.branch(p, op.Lanes, op.Target)
-	case Jump, Transfer:
-		t.jump(p, op)
+	case Branch, Jump, Call, Return:
+		if op.PerLane == nil {
+			t.branch(p, op.Lanes, op.Target)
+		} else {
+			t.jump(p, op)
+		}
 	case Exit:
 		p.Live &^= op.Lanes
 		t.yielded &^= op.Lanes
@@ -87,7 +89,7 @@ func (t *independent) branch(p *Path, taken machine.LaneMask, target int) {
 	switch fallen := p.Active &^ taken; {
 	case fallen == 0:
 		p.PC = target
-	case takenFirst(taken, fallen):
+	case t.order.takenFirst(taken, fallen):
 		t.postpone(fallen, p.PC+1)
 		p.PC, p.Active = target, taken
 	default:
@@ -96,36 +98,30 @@ func (t *independent) branch(p *Path, taken machine.LaneMask, target int) {
 	}
 }
 
-// jump serves one target. The other lanes issue the instruction again later.
+// jump serves the lowest lane's target, unless more than half the lanes go there; then it serves the next.
+// The other lanes issue the instruction again later.
 func (t *independent) jump(p *Path, op *Op) {
-	target := op.PerLane[op.Lanes.First()]
-	if op.Kind == Jump {
-		for lane := range op.Lanes.All() {
-			target = min(target, op.PerLane[lane])
-		}
+	going := sharing(op.PerLane, op.PerLane[op.Lanes.First()], op.Lanes)
+	if rest := op.Lanes &^ going; rest != 0 && t.order.takenFirst(rest, going) {
+		going = sharing(op.PerLane, op.PerLane[rest.First()], rest)
 	}
-	going := sharing(op.PerLane, target, op.Lanes)
 	if rest := p.Active &^ going; rest != 0 {
 		t.postpone(rest, p.PC)
 		t.again |= rest
 	}
-	p.PC, p.Active = int(target), going
+	p.PC, p.Active = int(op.PerLane[going.First()]), going
 }
 
+// join lets lanes pass a BSYNC when its members are all there, and also when no other lane could run in their place.
 func (t *independent) join(p *Path, lanes machine.LaneMask, barrier int) {
-	arriving := lanes & t.members[barrier]
-	if arriving != p.Active || !t.met(p, barrier, arriving) {
-		t.block(p, arriving, &t.waiting[barrier])
+	// Under recursion, lanes of an outer call wait here too. They are not members until BMOV restores their barrier.
+	members, queue := t.members[barrier]&p.Live, &t.waiting[barrier]
+	if arriving := lanes & members; arriving != p.Active || members&^(arriving|*queue) != 0 && t.runnable(p) != 0 {
+		t.block(p, arriving, queue)
 		return
 	}
-	// Under recursion, lanes of an outer call wait here too. They are not members until BMOV restores their barrier.
-	t.release(p, t.waiting[barrier]&t.members[barrier], &t.waiting[barrier])
-	t.members[barrier], t.yielded = 0, 0
-}
-
-// met reports whether a barrier waits for no lane but the given ones. It does not wait for lanes that have yielded.
-func (t *independent) met(p *Path, barrier int, arriving machine.LaneMask) bool {
-	return t.members[barrier]&p.Live&^(arriving|t.waiting[barrier]|t.yielded) == 0
+	t.members[barrier] = 0
+	t.release(p, *queue&members, queue)
 }
 
 func (t *independent) warpSync(p *Path, op *Op) {
@@ -156,21 +152,19 @@ func (t *independent) warpSync(p *Path, op *Op) {
 	}
 	if op.Kind == Collective {
 		t.park(present&wanted, p.PC) // the region runs once, in the copy of the last to arrive
-		t.gathered = lanes | present&wanted
+		t.guests = present & wanted
 	}
 	t.release(p, present&wanted, queue)
 }
 
-// endCollective sends each lane back to the copy of the region that it came from.
+// endCollective sends the lanes that had waited back to their own copies of the region.
 func (t *independent) endCollective(p *Path) {
-	p.PC++
-	others := p.Active & t.gathered &^ sharing(&t.resume, int32(p.PC), t.gathered)
-	for lane := range others.All() {
+	for lane := range (p.Active & t.guests).All() {
 		t.pc[lane] = t.resume[lane]
 	}
-	if t.gathered, p.Active = 0, p.Active&^others; p.Active == 0 {
-		t.choose(p, 0)
-	}
+	leaving := p.Active & t.guests
+	t.guests = 0
+	t.stop(p, leaving)
 }
 
 func (t *independent) yield(p *Path) {
@@ -218,4 +212,17 @@ func (t *independent) AppendState(state []byte) []byte {
 		state = binary.LittleEndian.AppendUint32(state, uint32(pc))
 	}
 	return state
+}
+
+func (t *independent) Describe(p *Path) string {
+	var parts []string
+	for barrier, members := range t.members {
+		if members&p.Live != 0 {
+			parts = append(parts, fmt.Sprintf("B%d=%v", barrier, members&p.Live))
+		}
+	}
+	if t.yielded != 0 {
+		parts = append(parts, fmt.Sprintf("yielded=%v", t.yielded))
+	}
+	return strings.Join(parts, " ")
 }

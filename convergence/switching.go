@@ -5,8 +5,9 @@ import "github.com/tracesim/tracesim/internal/machine"
 // This file moves lanes of the independent model between running, parked and blocked.
 
 func (t *independent) park(lanes machine.LaneMask, pc int) {
+	t.clock++
 	for lane := range lanes.All() {
-		t.pc[lane] = int32(pc)
+		t.pc[lane], t.parked[lane] = int32(pc), t.clock
 	}
 }
 
@@ -50,24 +51,41 @@ func (t *independent) choose(p *Path, justYielded machine.LaneMask) {
 		t.deferred = 0
 		return
 	}
-	free, freed := p.Live&^t.blocked, t.freed(p)
 	p.Active = 0
-	for rank, candidates := range [...]machine.LaneMask{free &^ t.yielded, freed &^ t.yielded, free &^ justYielded, freed, justYielded} {
-		if candidates == 0 {
-			continue
-		}
-		if rank == 2 || rank == 4 {
-			t.yielded = 0
-		}
-		t.run(p, sharing(&t.pc, t.leastCrowded(candidates), p.Live))
+	var atJoin machine.LaneMask
+	for _, waiting := range t.waiting {
+		atJoin |= waiting
+	}
+	var pc int32
+	switch runnable, rested := t.runnable(p), t.yielded&^justYielded; {
+	case runnable != 0:
+		pc = t.leastCrowded(runnable)
+	case rested != 0:
+		pc = t.longestParked(rested)
+	case atJoin != 0:
+		// They all try their BSYNC again, and the last of them passes.
+		t.wake(atJoin)
+		pc = t.leastCrowded(atJoin)
+	case justYielded != 0:
+		pc = t.pc[justYielded.First()]
+	default:
 		return
 	}
+	t.run(p, sharing(&t.pc, pc, p.Live))
 }
 
-// freed returns the blocked lanes that no longer have to wait, because others have exited, yielded or left their barrier.
+// runnable returns the parked lanes that have not yielded and wait for nothing.
+func (t *independent) runnable(p *Path) machine.LaneMask {
+	return p.Live&^(p.Active|t.blocked|t.yielded) | t.freed(p)
+}
+
+// freed returns the blocked lanes that no longer have to wait, because others have exited or left their barrier.
 func (t *independent) freed(p *Path) (freed machine.LaneMask) {
+	if t.blocked == 0 {
+		return 0
+	}
 	for barrier, waiting := range t.waiting {
-		if waiting != 0 && t.met(p, barrier, 0) {
+		if t.members[barrier]&p.Live&^waiting == 0 {
 			freed |= waiting & t.members[barrier]
 		}
 	}
@@ -99,14 +117,31 @@ func (t *independent) leastCrowded(candidates machine.LaneMask) (pc int32) {
 	return pc
 }
 
-// run makes parked lanes the running group. The blocked ones among them issue their instruction again.
-func (t *independent) run(p *Path, lanes machine.LaneMask) {
-	p.PC, p.Active, p.Repeat = int(t.pc[lanes.First()]), lanes, lanes&(t.blocked|t.again)
-	t.again &^= lanes
-	if lanes&t.blocked != 0 {
-		for barrier := range t.waiting {
-			t.waiting[barrier] &^= lanes
+func (t *independent) longestParked(candidates machine.LaneMask) int32 {
+	oldest := candidates.First()
+	for lane := range candidates.All() {
+		if t.clock-t.parked[lane] > t.clock-t.parked[oldest] {
+			oldest = lane
 		}
-		t.syncing, t.collecting, t.atBarrier, t.blocked = t.syncing&^lanes, t.collecting&^lanes, t.atBarrier&^lanes, t.blocked&^lanes
 	}
+	return t.pc[oldest]
+}
+
+// wake unblocks lanes where they are, so that they issue their instruction again.
+func (t *independent) wake(lanes machine.LaneMask) {
+	if lanes &= t.blocked; lanes == 0 {
+		return
+	}
+	for barrier := range t.waiting {
+		t.waiting[barrier] &^= lanes
+	}
+	t.syncing, t.collecting, t.atBarrier, t.blocked = t.syncing&^lanes, t.collecting&^lanes, t.atBarrier&^lanes, t.blocked&^lanes
+	t.again |= lanes
+}
+
+// run makes parked lanes the running group.
+func (t *independent) run(p *Path, lanes machine.LaneMask) {
+	t.wake(lanes)
+	p.PC, p.Active, p.Repeat = int(t.pc[lanes.First()]), lanes, lanes&t.again
+	t.again, t.yielded = t.again&^lanes, t.yielded&^lanes
 }

@@ -29,6 +29,7 @@ func (r *Run) files(ctx context.Context, buffers bool) []file {
 		{"launches.parquet", table(r, r.launchRows())},
 		{"instructions.parquet", table(r, r.instructionRows())},
 		{"stalls.parquet", table(r, r.stallRows())},
+		{"branches.parquet", table(r, r.branchRows())},
 	}
 	for _, b := range r.Buffers {
 		if buffers {

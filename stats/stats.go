@@ -34,6 +34,7 @@ type Launch struct {
 	WarpCycles   int64
 	Traffic      machine.Traffic
 	Instructions []Instruction
+	Splits       []machine.Split
 }
 
 // Instruction is the results of one static instruction.
@@ -42,6 +43,7 @@ type Instruction struct {
 	SASS       string
 	SourceFile string
 	SourceLine int
+	Branch     bool
 	machine.Visits
 	Stalls [machine.NumStalls]int64 // warp-cycles spent waiting to issue it, and issuing it
 }

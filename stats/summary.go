@@ -20,9 +20,10 @@ import (
 )
 
 const (
-	hottestShown = 6
-	leastShown   = 0.01 // of all warp-cycles
-	barWidth     = 24
+	hottestShown  = 6
+	branchesShown = 3
+	leastShown    = 0.01 // of all warp-cycles
+	barWidth      = 24
 )
 
 // summary lays out one launch.
@@ -48,6 +49,7 @@ func (r *Run) WriteSummary(w io.Writer) error {
 			s.stalls()
 		}
 		s.hottest()
+		s.divergence()
 	}
 	if len(r.Launches) > 1 && !r.Functional {
 		s.line(s.en.Sprintf("\nAll %d launches: %.2f µs, %d cycles", len(r.Launches), r.microseconds(total), total))
@@ -145,5 +147,22 @@ func (s *summary) hottest() {
 			cells = append(cells, fmt.Sprintf("%s:%d", printable(path.Base(strings.ReplaceAll(in.SourceFile, `\`, "/"))), in.SourceLine))
 		}
 		s.line(cells...)
+	}
+}
+
+func (s *summary) divergence() {
+	branches, issued := s.branches(), s.Visits().Executed
+	order := byWeight(len(branches), func(i int) int64 { return int64(branches[i].LostSlots) })
+	for n, i := range order[:min(len(order), branchesShown)] {
+		b, joined := branches[i], "never joins"
+		if share := b.LostSlots / float64(issued); share >= leastShown {
+			if n == 0 {
+				s.line("\nCostliest branches, by the share of issue slots that their splits leave empty")
+			}
+			if b.Joins > 0 {
+				joined = fmt.Sprintf("joins at %04x", b.JoinPC)
+			}
+			s.line(fmt.Sprintf("  %6s", percent(share)), fmt.Sprintf("%04x", b.PC), printable(b.SASS), s.en.Sprintf("%d splits in %d runs", b.Splits, b.Executed), joined)
+		}
 	}
 }

@@ -73,6 +73,17 @@ type stallRow struct {
 	WarpCycles int64  `parquet:"warp_cycles"`
 }
 
+type branchRow struct {
+	Launch    int32   `parquet:"launch"`
+	PC        int64   `parquet:"pc"`
+	SASS      string  `parquet:"sass"`
+	Executed  int64   `parquet:"executed"`
+	Splits    int64   `parquet:"splits"`
+	Joins     int64   `parquet:"joins"`
+	JoinPC    int64   `parquet:"join_pc"`
+	LostSlots float64 `parquet:"lost_issue_slots"`
+}
+
 // text makes a string fit for a Parquet column, which must be UTF-8; a path in a listing need not be.
 func text(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
 
@@ -120,10 +131,41 @@ func (r *Run) stallRows() (rows []stallRow) {
 	return rows
 }
 
+// branches returns a row for each branch that ran, in the order of the code.
+func (l *Launch) branches() (rows []branchRow) {
+	splits := l.Splits
+	for i, in := range l.Instructions {
+		row, usual := branchRow{PC: int64(in.PC), SASS: text(in.SASS), Executed: in.Executed, JoinPC: -1}, int64(0)
+		for ; len(splits) > 0 && splits[0].Branch == i; splits = splits[1:] {
+			s := splits[0]
+			row.Splits, row.LostSlots = row.Splits+s.Count, row.LostSlots+float64(s.IdleLanes)/machine.WarpSize
+			if s.Join >= 0 && s.Join < len(l.Instructions) {
+				if row.Joins += s.Count; s.Count > usual {
+					row.JoinPC, usual = int64(l.Instructions[s.Join].PC), s.Count
+				}
+			}
+		}
+		if in.Branch && in.Executed > 0 {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+func (r *Run) branchRows() (rows []branchRow) {
+	for i := range r.Launches {
+		for _, row := range r.Launches[i].branches() {
+			row.Launch = int32(i)
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
 var compression = &zstd.Codec{Level: zstd.SpeedFastest}
 
 // table returns the function that writes rows as a Parquet file.
-func table[Row launchRow | instructionRow | stallRow](r *Run, rows []Row) func(io.Writer) error {
+func table[Row launchRow | instructionRow | stallRow | branchRow](r *Run, rows []Row) func(io.Writer) error {
 	return func(w io.Writer) error {
 		return parquet.Write(w, rows, parquet.Compression(compression), parquet.PageBufferSize(32<<10),
 			parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain),

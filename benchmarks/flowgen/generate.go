@@ -78,6 +78,13 @@ func (g *generator) chance(most int) string {
 	return fmt.Sprintf("CHANCE(%d, %d)", 12+g.IntN(17), 1+g.IntN(most))
 }
 
+func (g *generator) zero() string {
+	if g.volatile != "" && g.IntN(2) == 0 {
+		return "POLL"
+	}
+	return "ZERO"
+}
+
 // block writes one to three statements, and sometimes a label after them to jump to.
 func (g *generator) block(s scope) {
 	label := ""
@@ -126,11 +133,11 @@ func (g *generator) statement(s scope) {
 		g.braced(loop, "#pragma unroll 1\nfor (int %s = x >> %d & 3; %[1]s > 0; %[1]s--)", i, 12+g.IntN(18))
 	case kind < 7:
 		g.braced(loop, "{ int %s = 0;\n#pragma unroll 1\ndo", i)
-		g.line("while (++%s < 3 + ZERO && %s); }", i, g.chance(14))
+		g.line("while (++%s < 3 + %s && %s); }", i, g.zero(), g.chance(14))
 	case kind < 8:
 		again := g.fresh("again")
 		g.braced(s, "{ int %s = 0; %s:", i, again)
-		g.line("if (++%s < 3 + ZERO && %s) goto %s; }", i, g.chance(12), again)
+		g.line("if (++%s < 3 + %s && %s) goto %s; }", i, g.zero(), g.chance(12), again)
 	case kind < 9:
 		g.choose(s)
 	case kind < 11 && (g.functions > 0 || s.self != ""):
@@ -149,7 +156,7 @@ func (g *generator) choose(s scope) {
 		}
 		order := []string{"A", "B", "C", "D"}
 		g.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
-		g.line(`asm volatile("{ .reg .u32 m, n, k; .reg .u64 p; T: .branchtargets %s; brx.idx %%1, T; %s E: }" : "+r"(x) : "r"(x >> %d & 3), "r"(counter), "l"(log) : "memory");`,
+		g.line(`asm volatile("{ .reg .u32 m, n, k; .reg .u64 p; T: .branchtargets %s; brx.idx %%1, T; %s E: }" : "+r"(x) : "r"(x >> %d & 3), "r"(counter + (x & ZERO)), "l"(log) : "memory");`,
 			strings.Join(order, ", "), arm("A")+arm("B")+arm("C")+arm("D"), 12+g.IntN(18))
 		return
 	}

@@ -24,14 +24,16 @@ func main() {
 	}
 }
 
-// The compiler puts YIELD into loops that touch volatile memory, so the log's counter comes in both kinds.
+// The compiler puts YIELD near volatile accesses, so the log's counter comes in both kinds.
+// Its address is disguised, so that the compiler cannot keep a stale copy in a register.
 const prelude = `typedef unsigned u32;
 #define PARAMS u32 x, u32* log, u32 counter, int depth
 #define ARGS(d) x, log, counter, d
 #define LOG(kind, tag) { u32 mask = __activemask(), at; \
-  asm volatile("ld" kind ".shared.u32 %0, [%1];" : "=r"(at) : "r"(counter) : "memory"); \
+  asm volatile("ld" kind ".shared.u32 %0, [%1];" : "=r"(at) : "r"(counter + (x * tag & ZERO)) : "memory"); \
   asm volatile("st" kind ".shared.u32 [%0], %1;" :: "r"(counter), "r"(at + 1) : "memory"); \
   log[2 * (at & 1023)] = tag; log[2 * (at & 1023) + 1] = mask; x = x * 1664525u + tag * 40503u + 1; }
 #define CHANCE(shift, sixteenths) ((x >> shift & 15) < sixteenths)
+#define POLL (int)(((volatile u32*)log)[2047] & ZERO) // a loop that depends on this gets a YIELD
 #define ZERO (int)(counter >> 30) // which the compiler cannot know
 `

@@ -29,7 +29,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(runCommand(), parseCommand(), gpusCommand(), examplesCommand())
+	root.AddCommand(runCommand(), checkCommand(), explainCommand(), parseCommand(), gpusCommand(), examplesCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -39,7 +39,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return success
 	case errors.Is(err, context.Canceled):
 		err, status = errors.New("interrupted"), interrupted
-	case simulate.IsKernelFault(err):
+	case simulate.IsKernelFault(err) || errors.Is(err, errFindings):
 		status = kernelFault
 	}
 	_, _ = fmt.Fprintln(stderr, "tracesim:", err) // there is nowhere left to report a failure

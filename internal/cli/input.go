@@ -21,13 +21,19 @@ type input struct {
 	registers, staticShared, stack int
 }
 
-func (in *input) addFlags(flags *pflag.FlagSet) {
-	o, limits := &in.options, simulate.DefaultLimits
+func addOptions(flags *pflag.FlagSet, o *simulate.Options) {
+	limits := simulate.DefaultLimits
 	flags.SortFlags = false
 	flags.StringVar(&o.Listing, "sass", "", "use this listing `FILE` instead of the launch file's")
 	flags.StringVar(&o.GPU, "gpu", "", "a preset's `NAME`, or a file (default: the preset for the listing's architecture)")
 	flags.StringArrayVar(&o.Settings, "set", nil, "change one GPU setting, as `KEY=VALUE`; may be repeated")
+	flags.Int64Var(&o.Limits.Instructions, "max-instructions", limits.Instructions, "stop a launch after `N` warp instructions")
+	flags.Int64Var(&o.Limits.BufferMiB, "max-buffer-mib", limits.BufferMiB, "refuse buffers of more than `N` MiB in all")
+	addListingLimit(flags, &o.Limits.ListingMiB)
+}
 
+func (in *input) addFlags(flags *pflag.FlagSet) {
+	addOptions(flags, &in.options)
 	in.direct = pflag.NewFlagSet("", pflag.ContinueOnError)
 	in.direct.SortFlags = false
 	in.direct.StringVar(&in.spec.Kernel, "kernel", "", "with a listing: the kernel's `NAME`, if there are several")
@@ -40,10 +46,6 @@ func (in *input) addFlags(flags *pflag.FlagSet) {
 	in.direct.IntVar(&in.staticShared, "static-shared-bytes", 0, "with a listing: static shared memory, if it lacks the size")
 	in.direct.IntVar(&in.stack, "stack-bytes", 0, "with a listing: each thread's stack, for deep recursion")
 	flags.AddFlagSet(in.direct)
-
-	flags.Int64Var(&o.Limits.Instructions, "max-instructions", limits.Instructions, "stop a launch after `N` warp instructions")
-	flags.Int64Var(&o.Limits.BufferMiB, "max-buffer-mib", limits.BufferMiB, "refuse buffers of more than `N` MiB in all")
-	addListingLimit(flags, &o.Limits.ListingMiB)
 }
 
 func addListingLimit(flags *pflag.FlagSet, limit *int64) {

@@ -40,6 +40,11 @@ type Config struct {
 		Exit          machine.Cycle `toml:"exit"           range:"1 1e6"`
 	} `toml:"launch"`
 
+	Divergence struct {
+		Order string `toml:"order" oneof:"hardware smaller larger taken fall-through"`
+		Join  string `toml:"join" oneof:"hardware ideal"`
+	} `toml:"divergence"`
+
 	Class map[string]Class `toml:"class"`
 
 	Queue struct {

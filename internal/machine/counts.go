@@ -37,3 +37,10 @@ func (t *Traffic) Add(o Traffic) {
 func (v *Visits) Add(o Visits) {
 	*v = Visits{v.Executed + o.Executed, v.Threads + o.Threads, v.PredicatedOn + o.PredicatedOn}
 }
+
+// Split counts the times that one branch split a warp and its lanes joined again at one place.
+type Split struct {
+	Branch, Join int // indices into the code; Join is -1 where one side exited instead
+	Count        int64
+	IdleLanes    int64 // the lanes of one side, summed over the instructions that the other side issued
+}

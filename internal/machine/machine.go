@@ -44,6 +44,18 @@ func (m LaneMask) All() iter.Seq[int] {
 	}
 }
 
+// Backward yields the lanes in falling order.
+func (m LaneMask) Backward() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for rest := uint32(m); rest != 0; {
+			lane := (bits.Len32(rest) - 1) & (WarpSize - 1)
+			if rest &^= 1 << lane; !yield(lane) {
+				return
+			}
+		}
+	}
+}
+
 func (m LaneMask) String() string { return fmt.Sprintf("0x%08x", uint32(m)) }
 
 // WarpSet is a set of the warps of one block, scheduler or SM.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tracesim/tracesim/convergence"
 	"github.com/tracesim/tracesim/frontend"
 	"github.com/tracesim/tracesim/frontend/launch"
 	"github.com/tracesim/tracesim/internal/gpu"
@@ -121,6 +122,10 @@ func (j *job) prepareLaunch(l launch.Launch, k sass.Kernel) (p prepared, err err
 	}
 	if p.StackBytes = machine.RoundUp(p.StackBytes, 16); !r.SharedKnown {
 		p.SharedBytes += mostStaticShared
+	}
+	p.Ideal = j.config.Divergence.Join == "ideal"
+	if p.NewModel, err = convergence.For(&k, j.config.Divergence.Order, p.Ideal); err != nil {
+		return p, err
 	}
 	if p.Params, err = j.file.Params(l, &k); err != nil {
 		return p, err

@@ -12,6 +12,7 @@ import (
 	"github.com/tracesim/tracesim/frontend/launch"
 	"github.com/tracesim/tracesim/internal/gpu"
 	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/sass"
 	"github.com/tracesim/tracesim/pipeline"
 	"github.com/tracesim/tracesim/stats"
 	"github.com/tracesim/tracesim/traces"
@@ -68,11 +69,7 @@ type job struct {
 
 // Run simulates all launches of a file, in order.
 func Run(ctx context.Context, file *launch.File, options Options) (*stats.Run, error) {
-	j, err := prepare(file, options.withDefaults())
-	if err != nil {
-		return nil, err
-	}
-	device, err := j.loadDevice(ctx)
+	j, device, err := start(ctx, file, options)
 	if err != nil {
 		return nil, err
 	}
@@ -83,6 +80,15 @@ func Run(ctx context.Context, file *launch.File, options Options) (*stats.Run, e
 		}
 	}
 	return j.result, nil
+}
+
+func start(ctx context.Context, file *launch.File, options Options) (*job, *emulate.Device, error) {
+	j, err := prepare(file, options.withDefaults())
+	if err != nil {
+		return nil, nil, err
+	}
+	device, err := j.loadDevice(ctx)
+	return j, device, err
 }
 
 func (o Options) withDefaults() Options {
@@ -99,9 +105,10 @@ func (o Options) withDefaults() Options {
 	return o
 }
 
-func (j *job) run(ctx context.Context, i int, device *emulate.Device, timer *pipeline.Device) error {
+// monitor returns the function that watches the i-th launch.
+func (j *job) monitor(ctx context.Context, i int) func(traces.Progress) error {
 	l := &j.launches[i]
-	monitor := func(p traces.Progress) error {
+	return func(p traces.Progress) error {
 		if p.Instructions > j.Limits.Instructions {
 			return fmt.Errorf("%s has passed the %w of %d with %d of %d blocks done; it may never end, or else raise --max-instructions",
 				l.Kernel.Name, ErrInstructionLimit, j.Limits.Instructions, p.Blocks, l.Shape.Grid.Size())
@@ -109,27 +116,34 @@ func (j *job) run(ctx context.Context, i int, device *emulate.Device, timer *pip
 		j.Progress(Progress{p, l.Kernel.Name, i, l.Shape.Grid.Size()})
 		return ctx.Err()
 	}
+}
+
+// capacity returns how many blocks of the i-th launch the GPU holds at once.
+func (j *job) capacity(i int) int { return j.launches[i].occupancy.Blocks * j.config.SM.Count }
+
+func (j *job) run(ctx context.Context, i int, device *emulate.Device, timer *pipeline.Device) error {
+	l, monitor := &j.launches[i], j.monitor(ctx, i)
 	source, timing, err := device.Launch(l.Config), &pipeline.Timing{}, error(nil)
 	if j.Functional {
-		timing.Visits, err = source.Run(l.occupancy.Blocks*j.config.SM.Count, monitor)
+		timing.Visits, err = source.Run(j.capacity(i), monitor)
 	} else {
 		timing, err = timer.Run(pipeline.Launch{
 			Kernel: l.Kernel, Shape: l.Shape, Occupancy: l.occupancy, Source: source, Workers: j.Workers, Monitor: monitor,
 		})
 	}
 	if err == nil {
-		j.result.Launches = append(j.result.Launches, j.results(l, timing))
+		j.result.Launches = append(j.result.Launches, j.results(l, timing, source.Splits()))
 	}
 	return err
 }
 
-func (j *job) results(l *prepared, t *pipeline.Timing) stats.Launch {
+func (j *job) results(l *prepared, t *pipeline.Timing, splits []machine.Split) stats.Launch {
 	k := l.Kernel
 	result := stats.Launch{
 		Kernel: k.Name, Arch: k.Arch, Shape: l.Shape, Registers: k.Resources.Registers, SharedBytes: k.Resources.SharedBytes,
 		BlocksPerSM: l.occupancy.Blocks, OccupancyLimit: l.occupancy.Limit, WarpSlots: j.config.SM.Warps,
 		Cycles: t.Cycles, Overhead: min(t.Cycles, j.config.Launch.Overhead), ActiveCycles: t.ActiveCycles, WarpCycles: t.WarpCycles,
-		Traffic: t.Traffic, Instructions: make([]stats.Instruction, len(k.Code)),
+		Traffic: t.Traffic, Splits: splits, Instructions: make([]stats.Instruction, len(k.Code)),
 	}
 	for i := range k.Code {
 		in, stalls := &k.Code[i], [machine.NumStalls]int64{}
@@ -138,6 +152,7 @@ func (j *job) results(l *prepared, t *pipeline.Timing) stats.Launch {
 		}
 		result.Instructions[i] = stats.Instruction{
 			PC: in.PC, SASS: in.Text, SourceFile: in.Source.File, SourceLine: in.Source.Line, Visits: t.Visits[i], Stalls: stalls,
+			Branch: in.Info().Class == sass.Branch && in.Opcode != "EXIT",
 		}
 	}
 	return result

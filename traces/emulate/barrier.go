@@ -36,6 +36,7 @@ func bar(d *decoder) step {
 		if waits {
 			w.sm.event.Flags |= traces.Waits
 		}
+		w.barrier = barrier
 		if released, complete := b.barriers.Arrive(w.index, barrier, count, waits); complete {
 			w.release(barrier, released)
 		}
@@ -51,6 +52,7 @@ func (w *warp) release(barrier int, warps machine.WarpSet) {
 		}
 		b.votes[barrier] = vote{}
 	}
+	w.sm.opened |= 1 << barrier
 	e.Flags, e.Released = e.Flags|traces.Releases, e.Released|warps
 }
 

@@ -18,8 +18,13 @@ var bitwise = semantics{
 // lop3 computes any function of three bits. Its predicate says whether the result is not zero.
 func lop3(d *decoder) step {
 	d.require("LUT")
+	d.ignore("NZ")
 	nonZero, to, a, b, c := d.predicateDest(), d.dest(), d.integer(), d.integer(), d.integer()
-	terms, other, both := lanes.TermsOf(uint8(d.immediate(math.MaxUint8))), d.predicateOr(never), d.has("PAND")
+	return logic(nonZero, to, a, b, c, lanes.TermsOf(uint8(d.immediate(math.MaxUint8))), d.predicateOr(never), d.has("PAND"))
+}
+
+// logic joins its predicate with another: by OR, or if both is set by AND.
+func logic(nonZero predicate, to dest, a, b, c *source, terms *lanes.Terms, other predicate, both bool) step {
 	return func(w *warp, m laneMask) {
 		out := w.open(to, m, 0)
 		lanes.Do.Logic(out, w.read(a), w.read(b), w.read(c), terms)

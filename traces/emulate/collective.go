@@ -83,6 +83,7 @@ func shfl(d *decoder) step {
 		}
 		w.write(to, m, out)
 		w.set(inRange, m, r.valid)
+		w.sm.shuffled = r
 	}
 }
 

@@ -97,6 +97,14 @@ func integerTest(d *decoder) (test, predicate) {
 			return c.holds(less, equal, ^(less|equal))&^equal | equal&w.test(low)
 		}, p
 	}
+	if d.has("X") {
+		// The same before Volta, where a subtraction of the low words has left its flags.
+		return func(w *warp, _ laneMask) laneMask {
+			less, equal := lanes.Do.Compare(w.read(a), w.read(b), flip)
+			less, equal = less|equal&^w.test(carryFlag), equal&w.test(zeroFlag)
+			return c.holds(less, equal, ^(less | equal))
+		}, p
+	}
 	return func(w *warp, _ laneMask) laneMask {
 		less, equal := lanes.Do.Compare(w.read(a), w.read(b), flip)
 		return c.holds(less, equal, ^(less | equal))

@@ -37,26 +37,42 @@ func (d *decoder) steer(op convergence.Op, condition predicate) step {
 
 // apply hands the SM's control op to the model, and reports what came of it in the event.
 func (w *warp) apply(m laneMask) {
-	pc, active, e := w.path.PC, w.path.Active, &w.sm.event
-	w.sm.control.Lanes = m
-	w.model.Apply(&w.path, &w.sm.control)
+	before, op := w.path, &w.sm.control
+	op.Lanes = m
+	w.model.Apply(&w.path, op)
+	if w.path.Active != before.Active {
+		w.sm.event.Flags |= traces.Switched
+		w.splits.Observe(&w.sm.ledger, op.Kind, w.issued, &before, &w.path)
+	}
 	switch {
 	case w.path.Live == 0:
 		w.exit()
 	case w.path.Active == 0:
-		w.fail(w.faultAt(pc, Deadlock, w.path.Live, "no lane of the warp can go on"+w.waits()))
-	case w.path.PC <= pc:
+		w.fail(w.faultAt(before.PC, Deadlock, w.path.Live, "no lane of the warp can go on"+w.waits()))
+	case w.path.PC <= before.PC && op.Kind != convergence.Arrive:
 		w.jumpedBack()
 	}
-	if w.path.Active != active {
-		e.Flags |= traces.Switched
+}
+
+// branchCondition claims what a branch tests besides its guard: a predicate, or before Volta the condition code.
+func (d *decoder) branchCondition() predicate {
+	if !d.next(sass.Word) {
+		return d.predicateOr(always)
 	}
+	name := d.take(sass.Word).Name
+	p, known := map[string]predicate{
+		"CC.T": always, "CC.EQ": zeroFlag, "CC.EQU": zeroFlag, "CC.NE": zeroFlag.not(), "CC.NEU": zeroFlag.not(),
+	}[name]
+	if !known {
+		d.failf("the condition %s is not supported", name)
+	}
+	return p
 }
 
 func (d *decoder) target() int { return d.take(sass.Target).Index }
 
 func bra(d *decoder) step {
-	mode, condition := d.choice("DIV", "CONV", "U"), d.predicateOr(always)
+	mode, condition := d.choice("DIV", "CONV", "U"), d.branchCondition()
 	mask := d.literal(math.MaxUint32)
 	if d.next(sass.Register) {
 		mask = d.integer()
@@ -77,21 +93,24 @@ func bra(d *decoder) step {
 
 func exit(d *decoder) step {
 	d.ignore("KEEPREFCOUNT", "NO_ATEXIT")
-	return d.steer(convergence.Op{Kind: convergence.Exit}, d.predicateOr(always))
+	return d.steer(convergence.Op{Kind: convergence.Exit}, d.branchCondition())
 }
 
 // call is only a jump: the caller has put the return address in a register.
 func call(d *decoder) step {
 	d.ignore("REL", "ABS", "NOINC")
 	if condition := d.predicateOr(always); !d.next(sass.Register) {
-		return d.steer(convergence.Op{Kind: convergence.Branch, Target: d.target()}, condition)
+		return d.steer(convergence.Op{Kind: convergence.Call, Target: d.target()}, condition)
 	}
-	return indirect(d, convergence.Transfer, 0)
+	return indirect(d, convergence.Call, 0)
 }
 
 func ret(d *decoder) step {
 	d.ignore("REL", "ABS", "NODEC")
-	return indirect(d, convergence.Transfer, 0)
+	if !d.launch.modern {
+		return d.steer(convergence.Op{Kind: convergence.Return}, d.branchCondition())
+	}
+	return indirect(d, convergence.Return, 0)
 }
 
 func brx(d *decoder) step {

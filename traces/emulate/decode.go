@@ -18,7 +18,7 @@ var instructionSet = func() semantics {
 	all := semantics{}
 	for _, family := range []semantics{
 		moves, integers, bitwise, comparisons, packed, floats, doubles, halves, conversions,
-		specials, collectives, controls, accesses, matrices,
+		specials, collectives, controls, accesses, matrices, maxwell, tokens,
 	} {
 		maps.Copy(all, family)
 	}
@@ -71,7 +71,12 @@ func (d *decoder) instruction(index int) (op, error) {
 	if !known {
 		return o, fmt.Errorf("opcode %s is not supported", in.Opcode)
 	}
-	o.run = decode(d)
+	if o.run = decode(d); !d.launch.modern && d.suffix("CC") >= 0 {
+		o.run = d.withConditionCode(o.run)
+	}
+	if len(in.Modifiers) > 0 && d.has("S") {
+		o.run = d.withSync(o.run)
+	}
 	switch {
 	case len(d.modifiers) > 0:
 		d.failf("modifier .%s of %s is not supported", d.modifiers[0], in.Opcode)

@@ -18,6 +18,10 @@ const (
 	Deadlock    FaultKind = "deadlock"
 	NoProgress  FaultKind = "no-progress"
 	Trap        FaultKind = "trap"
+
+	// A GPU carries on after these, so only Check reports them.
+	InactiveSource FaultKind = "inactive-source"
+	SharedRace     FaultKind = "shared-race"
 )
 
 // Fault is an error of the kernel's own: it would go wrong on a GPU too.

@@ -69,10 +69,12 @@ func (s *sm) runBlock(b *block, visits []machine.Visits) error {
 		}
 		w := &b.warps[i]
 		for range quantum {
-			v := &visits[w.path.PC]
+			index := w.path.PC
 			s.now++
 			w.step(e)
-			v.Count(e.Fresh, e.Enabled)
+			if visits[index].Count(e.Fresh, e.Enabled); s.launch.observe != nil {
+				s.launch.observe(w, index)
+			}
 			if e.Flags&(traces.Waits|traces.Exited|traces.Faulted) != 0 {
 				break
 			}

@@ -22,7 +22,11 @@ func add(d *decoder, n int) step {
 	if d.has("64") {
 		return addWide(d, n)
 	}
-	to, once, twice := d.dest(), d.predicateDest(), d.predicateDest()
+	if d.in.Has("RS", "LS") {
+		return addShifted(d)
+	}
+	to := d.dest()
+	once, twice := d.carriesOut()
 	extended := d.has("X")
 	terms := [3]*source{d.zero(), d.zero(), d.zero()}
 	if !extended && once == discard && twice == discard {
@@ -39,7 +43,7 @@ func add(d *decoder, n int) step {
 		}
 	}
 	if extended {
-		carries = []predicate{d.predicate(), d.predicateOr(never)}
+		carries = d.carriesIn()
 	}
 	if len(carries) > 2 {
 		d.failf("%s cannot negate three terms", d.in.Opcode)
@@ -71,18 +75,25 @@ func addWide(d *decoder, n int) step {
 
 // lea adds b to the low word of a << n, or with .HI to the high word of high:a << n.
 func lea(d *decoder) step {
-	to, carryOut := d.dest(), d.predicateDest()
+	if !d.launch.modern {
+		d.predicateDest() // the hint that spaceHint claims
+	}
+	to := d.dest()
+	carryOut, _ := d.carriesOut()
 	upper, extend, extended := d.has("HI"), d.has("SX32"), d.has("X")
 	first := d.value()
 	a, high := d.word(first, 0, integerBits), d.zero()
 	b, negatedB := d.addend()
-	if upper && !extend {
+	if upper && !extend && d.next(sass.Register) {
 		high = d.integer()
 	}
-	shift, thirtyOne, zero := d.literal(d.immediate(31)).fixed, d.literal(31).fixed, d.zero().fixed
+	shift, thirtyOne, zero := d.zero().fixed, d.literal(31).fixed, d.zero().fixed
+	if len(d.operands) > 0 {
+		shift = d.literal(d.immediate(31)).fixed
+	}
 	carry := predicate{always.slot, maskIf(!first.Neg && !negatedB)}
 	if extended {
-		carry = d.predicate()
+		carry = d.carriesIn()[0]
 	}
 	return func(w *warp, m laneMask) {
 		shifted, x := &w.sm.temp[0], w.read(a)
@@ -104,6 +115,9 @@ func lea(d *decoder) step {
 }
 
 func imad(d *decoder) step {
+	if !d.launch.modern {
+		return imul(d)
+	}
 	d.ignore("MOV", "SHL", "IADD") // only ways to print it
 	unsigned, extended := d.has("U32"), d.has("X")
 	if form := d.choice("WIDE", "HI"); form >= 0 {
@@ -163,6 +177,9 @@ func imadWide(d *decoder, highOnly, unsigned, extended bool) step {
 func integerMinMax(d *decoder) step {
 	if d.next(sass.Predicate) && (d.predicateDest() != discard || d.predicateDest() != discard) {
 		d.failf("the predicate results of %s are not supported", d.in.Opcode)
+	}
+	if half := d.choice("XHI", "XLO"); half >= 0 {
+		return halfOfMinMax(d, half == 0)
 	}
 	if kind := d.choice("S64", "U64"); kind >= 0 {
 		return wideMinMax(d, kind == 0)

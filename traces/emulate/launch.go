@@ -20,6 +20,8 @@ type Config struct {
 	StackBytes  int // what a thread may address
 
 	SMs, ClockMHz int
+	NewModel      func() convergence.Model
+	Ideal         bool // the model needs convergence.Arrive
 }
 
 // Launch is one kernel launch on a device.
@@ -34,6 +36,8 @@ type Launch struct {
 	registers int // in a warp's file, which holds only those that the code uses
 	sms       []*sm
 	direct    bool // stores and atomics take effect at once, and not when a window ends
+
+	observe func(w *warp, index int) // if set, Run calls it after each instruction
 
 	order    []*deferred // scratch for Settle
 	watchdog watchdog
@@ -63,6 +67,9 @@ type sm struct {
 	results  [4]lanes.Vec // results on their way to some of the lanes
 	temp     [4]lanes.Vec
 	tiles    [8]lanes.Tile
+	shuffled *route // the latest shuffle's
+	opened   uint16 // the block barriers that have opened since the checker looked
+	ledger   convergence.Ledger
 	route    route
 
 	stores   storeBuffer
@@ -79,6 +86,7 @@ type block struct {
 	warps    []warp
 	shared   []byte
 	barriers convergence.Block
+	races    *raceDetector // only while checking
 	votes    [convergence.NamedBarriers]vote
 }
 
@@ -99,6 +107,7 @@ func (s *sm) Start(slot, index int) {
 	}
 	b.index, b.id, b.votes = index, l.Shape.Grid.At(index), [convergence.NamedBarriers]vote{}
 	b.barriers.Start(len(b.warps))
+	b.races = nil
 	for i := range b.warps {
 		b.warps[i].start(machine.FirstLanes(l.Shape.Block.Size() - i*machine.WarpSize))
 	}
@@ -112,10 +121,19 @@ func (s *sm) furnish(b *block, slot int) {
 	registers := make([]lanes.Vec, n*l.registers)
 	for i := range b.warps {
 		b.warps[i] = warp{
-			sm: s, block: b, index: i, slot: slot*n + i, code: l.code,
-			regs: registers[i*l.registers:][:l.registers], model: convergence.Independent(),
+			sm: s, block: b, index: i, slot: slot*n + i, code: l.code, ideal: l.Ideal,
+			regs: registers[i*l.registers:][:l.registers], model: l.NewModel(),
 		}
 	}
+}
+
+// Splits returns what came of the launch's divergent branches.
+func (l *Launch) Splits() []machine.Split {
+	ledgers := make([]*convergence.Ledger, len(l.sms))
+	for i, s := range l.sms {
+		ledgers[i] = &s.ledger
+	}
+	return convergence.Total(ledgers)
 }
 
 // Step implements traces.SM.

@@ -1,6 +1,8 @@
 package emulate
 
 import (
+	"slices"
+
 	"github.com/tracesim/tracesim/internal/lanes"
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/internal/sass"
@@ -15,8 +17,9 @@ var specials = semantics{
 	"PMTRIG": timingOnly,
 }
 
+// timingOnly claims everything but the .S suffix, which steers.
 func timingOnly(d *decoder) step {
-	d.modifiers, d.operands = nil, nil
+	d.modifiers, d.operands = slices.DeleteFunc(d.modifiers, func(m string) bool { return m != "S" || d.launch.modern }), nil
 	return nothing
 }
 

@@ -102,22 +102,22 @@ func (a *access) gather(m laneMask, v view, to *[4]*lanes.Vec) {
 	}
 }
 
-// scatter stores. Of lanes with one address, the highest wins.
+// scatter stores. Of lanes with one address the lowest wins, as on an H100.
 func (a *access) scatter(m laneMask, v view, from *[4]*lanes.Vec) {
 	switch in := from[0]; {
 	case a.size == 4 && v.contiguous && m == machine.AllLanes:
 		copy(v.memory[v.offsets[0]:], in.Bytes()[:])
 	case a.size == 1:
-		for lane := range m.All() {
+		for lane := range m.Backward() {
 			v.memory[v.offsets[lane]] = byte(in[lane])
 		}
 	case a.size == 2:
-		for lane := range m.All() {
+		for lane := range m.Backward() {
 			binary.LittleEndian.PutUint16(v.memory[v.offsets[lane]:], uint16(in[lane]))
 		}
 	default:
 		for i, in := range from[:a.size/4] {
-			for lane := range m.All() {
+			for lane := range m.Backward() {
 				binary.LittleEndian.PutUint32(v.memory[int(v.offsets[lane])+i*v.wordStep:], in[lane])
 			}
 		}

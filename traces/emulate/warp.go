@@ -13,26 +13,37 @@ type laneMask = machine.LaneMask
 // warp is the architectural state of one warp. A uniform register is kept as a register whose lanes are all
 // equal, so one implementation serves an opcode and its uniform twin.
 type warp struct {
-	path  convergence.Path
-	code  []op
-	regs  []lanes.Vec
-	sm    *sm
-	preds [predicateSlots]laneMask
+	path   convergence.Path
+	code   []op
+	regs   []lanes.Vec
+	sm     *sm
+	preds  [predicateSlots]laneMask
+	issued int64
+	ideal  bool
 
-	block *block
-	index int // in the block
-	slot  int // in the SM
-	model convergence.Model
-	local []byte // the stack from its top down, with the lanes interleaved word by word
-	vote  vote   // of the latest BAR.RED
-	spin  spin
+	block  *block
+	index  int // in the block
+	slot   int // in the SM
+	model  convergence.Model
+	local  []byte // the stack from its top down, with the lanes interleaved word by word
+	vote   vote   // of the latest BAR.RED
+	spin   spin
+	splits convergence.Splits
 
-	barrierPC int // the latest BAR
+	barrierPC, barrier int    // of the latest BAR
+	taint              *taint // only while checking
 }
 
 // The predicate file holds P0 to PT, UP0 to UPT, and then these.
 const (
-	discardSlot    = int(sass.UPT-sass.P0) + 1 // takes what is written to PT
+	discardSlot = uint32(sass.UPT-sass.P0) + 1 + iota // takes what is written to PT
+
+	// The condition code of GPUs before Volta. A three-way sum can carry twice.
+	carrySlot
+	secondCarrySlot
+	zeroSlot
+	signSlot
+
 	predicateSlots = 32
 )
 
@@ -49,7 +60,7 @@ type op struct {
 
 func (w *warp) start(live laneMask) {
 	w.preds = [predicateSlots]laneMask{sass.PT - sass.P0: machine.AllLanes, sass.UPT - sass.P0: machine.AllLanes}
-	w.spin = spin{}
+	w.spin, w.taint = spin{}, nil
 	w.model.Start(&w.path, live)
 }
 
@@ -64,6 +75,10 @@ func (w *warp) step(e *traces.Event) {
 			op.run(w, m|op.uniform)
 		}
 		w.path.PC++
+	}
+	if w.issued++; w.ideal && w.path.Active != 0 {
+		w.sm.control = convergence.Op{Kind: convergence.Arrive}
+		w.apply(w.path.Active)
 	}
 	e.Next = w.path.PC
 }
@@ -146,8 +161,10 @@ type predicate struct {
 var (
 	always  = predicate{slot: uint32(sass.PT - sass.P0)}
 	never   = predicate{slot: always.slot, flip: machine.AllLanes}
-	discard = predicate{slot: uint32(discardSlot)}
+	discard = predicate{slot: discardSlot}
 )
+
+func (p predicate) not() predicate { return predicate{p.slot, ^p.flip} }
 
 func (w *warp) test(p predicate) laneMask { return w.preds[p.slot%predicateSlots] ^ p.flip }
 

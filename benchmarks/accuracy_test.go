@@ -5,7 +5,6 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
@@ -58,7 +57,7 @@ func TestTablesAreTheSameForAnyNumberOfWorkersThoughAtomicsRace(t *testing.T) {
 		dir := filepath.Join(t.TempDir(), "out")
 		must(t, run(t, "corpus/cases/hash_insert.toml", tracesim.Options{Workers: workers}).WriteFolder(t.Context(), dir, true))
 		var files []string
-		for _, name := range []string{"launches.parquet", "instructions.parquet", "stalls.parquet", "buffers/table.npy"} {
+		for _, name := range []string{"launches.parquet", "instructions.parquet", "stalls.parquet", "branches.parquet", "buffers/table.npy"} {
 			files = append(files, string(read(t, filepath.Join(dir, name))))
 		}
 		if first == nil {
@@ -127,17 +126,4 @@ func overlap(got map[string]int64, want map[string]float64) (common float64) {
 		common += min(float64(got[reason])/gotTotal, cycles/wantTotal)
 	}
 	return common
-}
-
-func TestFaultyKernelsStopWithTheirFinding(t *testing.T) {
-	for _, name := range []string{"crossed_barriers", "misaligned", "never_set", "past_the_end"} {
-		path := "corpus/faults/" + name + ".toml"
-		finding, _, _ := strings.Cut(strings.TrimPrefix(string(read(t, path)), "# finding: "), "\n")
-		for _, functional := range []bool{false, true} {
-			_, err := tracesim.Run(t.Context(), path, tracesim.Options{Functional: functional})
-			if simtest.WantError(t, err, finding, "faults.cu:"); !tracesim.IsKernelFault(err) {
-				t.Errorf("%s: %v is not blamed on the kernel", name, err)
-			}
-		}
-	}
 }

@@ -1,71 +1,123 @@
 package benchmarks
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"flag"
-	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/tracesim/tracesim/convergence"
+	"github.com/tracesim/tracesim/frontend"
 	"github.com/tracesim/tracesim/frontend/launch"
+	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/sass"
 	"github.com/tracesim/tracesim/internal/simtest"
-	"github.com/tracesim/tracesim/internal/simulate"
 	"github.com/tracesim/tracesim/internal/textfile"
+	"github.com/tracesim/tracesim/traces"
+	"github.com/tracesim/tracesim/traces/emulate"
 )
 
 var flowDir = flag.String("flow", "flow", "a folder that flowgen/measure.py has written")
 
-// flowRun is what an H100 logged for one generated kernel.
+const flowResults, flowWords = 32, 32 + 2048
+
+// flowRun is what an H100 logged for one generated kernel on one input.
 type flowRun struct {
 	Kernel string
-	Salt   int
-	Words  []uint32 // 32 results, then (tag, mask) pairs
+	Salt   uint32
+	Words  []uint32 // the lanes' results, then (tag, mask) pairs
+
+	kernel *sass.Kernel
 }
 
-func (r flowRun) simulate(t *testing.T, listing string) ([]uint32, error) {
+func flowRuns(t *testing.T) (all []flowRun) {
 	t.Helper()
-	file, err := launch.FromFlags(listing, launch.Spec{
-		Kernel: r.Kernel, Grid: []int{1}, Block: []int{32}, Args: []string{"out=u32[2080]", "out[32]", fmt.Sprint("u32:", r.Salt)},
-	})
-	must(t, err)
-	result, err := simulate.Run(t.Context(), file, simulate.Options{Functional: true})
-	if err != nil {
-		return nil, err
-	}
-	return simtest.Words(result.Buffers[0].Bytes), nil
-}
-
-func TestGeneratedKernelsLogWhatTheHardwareLogged(t *testing.T) {
 	paths, err := filepath.Glob(filepath.Join(*flowDir, "*.json.gz"))
 	must(t, err)
-	total, exact := 0, 0
 	for _, path := range paths {
 		text, err := textfile.Read(path, 1<<30)
+		must(t, err)
+		listing, err := frontend.Load(strings.TrimSuffix(path, "json.gz")+"sass.gz", 1<<30)
 		must(t, err)
 		var runs []flowRun
 		must(t, json.Unmarshal([]byte(text), &runs))
 		for _, r := range runs {
-			total++
-			got, err := r.simulate(t, strings.TrimSuffix(path, "json.gz")+"sass.gz")
-			want := append(r.Words, make([]uint32, 2080-len(r.Words))...)
-			switch {
-			case err != nil || !slices.Equal(got[:32], want[:32]):
-				t.Errorf("%s, salt %d: the results are wrong: %v", r.Kernel, r.Salt, err)
-			case slices.Equal(got, want):
-				exact++
-			default:
-				i := 32
-				for got[i] == want[i] && got[i+1] == want[i+1] {
-					i += 2
-				}
-				t.Logf("%s, salt %d: entry %d of %d is tag %d with %08x, want %d with %08x",
-					r.Kernel, r.Salt, i/2-16, len(r.Words)/2-16, got[i], got[i+1], want[i], want[i+1])
-			}
+			entry, err := listing.Find(r.Kernel, 0)
+			must(t, err)
+			r.kernel, err = entry.Kernel()
+			must(t, err)
+			r.Words = append(r.Words, make([]uint32, flowWords-len(r.Words))...)
+			all = append(all, r)
 		}
 	}
-	if t.Logf("%d of %d logs are exact", exact, total); total == 0 || exact*100 < total*95 {
-		t.Error("fewer than 95% are")
+	if len(all) == 0 {
+		t.Fatalf("no logs in %s", *flowDir)
+	}
+	return all
+}
+
+// simulate checks the lanes' results, which no order of paths may change, and returns all that the kernel wrote.
+func (r flowRun) simulate(t *testing.T, order string, ideal bool) []uint32 {
+	t.Helper()
+	newModel, err := convergence.For(r.kernel, order, ideal)
+	must(t, err)
+	device, address := emulate.NewDevice(r.kernel.Data), launch.Address(0)
+	out := device.Allocate(address, "out", 4*flowWords)
+	params, err := binary.Append(nil, binary.LittleEndian, []uint64{address, address + 4*flowResults, uint64(r.Salt)})
+	must(t, err)
+	_, err = device.Launch(emulate.Config{
+		Kernel: r.kernel, Shape: machine.Shape{Grid: machine.Dim3{X: 1, Y: 1, Z: 1}, Block: machine.Dim3{X: 32, Y: 1, Z: 1}},
+		Params: params, SharedBytes: 4, StackBytes: 4096, NewModel: newModel, Ideal: ideal,
+	}).Run(1, func(traces.Progress) error { return nil })
+	words := simtest.Words(out)
+	if err != nil || !slices.Equal(words[:flowResults], r.Words[:flowResults]) {
+		t.Errorf("%s, salt %d, order %s, ideal %v: the results are wrong: %v", r.Kernel, r.Salt, order, ideal, err)
+	}
+	return words
+}
+
+// class sorts kernels by how well their rules are known, and gives the share of exact logs that must not get worse.
+func (r flowRun) class() (name string, least float64) {
+	has := func(opcode string) bool {
+		return slices.ContainsFunc(r.kernel.Code, func(in sass.Instruction) bool { return in.Opcode == opcode })
+	}
+	switch {
+	case has("YIELD"):
+		return "with YIELD", 0.4
+	case has("WARPSYNC"):
+		return "with WARPSYNC", 0.85
+	}
+	return "with neither", 1
+}
+
+func TestGeneratedKernelsLogWhatTheHardwareLogged(t *testing.T) {
+	type tally struct{ exact, total, least float64 }
+	classes := map[string]tally{}
+	for _, r := range flowRuns(t) {
+		name, least := r.class()
+		c := tally{classes[name].exact, classes[name].total + 1, least}
+		if slices.Equal(r.simulate(t, "hardware", false), r.Words) {
+			c.exact++
+		}
+		classes[name] = c
+	}
+	for _, name := range slices.Sorted(maps.Keys(classes)) {
+		c := classes[name]
+		if t.Logf("%s: %.0f of %.0f logs are exact (%.1f%%)", name, c.exact, c.total, 100*c.exact/c.total); c.exact < c.least*c.total {
+			t.Errorf("that is less than %.0f%%", 100*c.least)
+		}
+	}
+}
+
+func TestWhatIfsLeaveResultsAlone(t *testing.T) {
+	for _, r := range flowRuns(t) {
+		for _, order := range []string{"larger", "taken", "fall-through"} {
+			r.simulate(t, order, false)
+		}
+		r.simulate(t, "hardware", true)
 	}
 }

@@ -122,6 +122,7 @@ func (t *independent) join(p *Path, lanes machine.LaneMask, barrier int) {
 	}
 	t.members[barrier] = 0
 	t.release(p, *queue&members, queue)
+	t.yielded &^= p.Active
 }
 
 func (t *independent) warpSync(p *Path, op *Op) {

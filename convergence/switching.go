@@ -52,26 +52,41 @@ func (t *independent) choose(p *Path, justYielded machine.LaneMask) {
 		return
 	}
 	p.Active = 0
-	var atJoin machine.LaneMask
-	for _, waiting := range t.waiting {
-		atJoin |= waiting
+	var atJoin, members machine.LaneMask
+	for barrier, waiting := range t.waiting {
+		atJoin, members = atJoin|waiting, members|waiting&t.members[barrier]
 	}
+	// Lanes that are taken from a BSYNC issue it again, and pass because nothing else can run.
 	var pc int32
-	switch runnable, rested := t.runnable(p), t.yielded&^justYielded; {
-	case runnable != 0:
-		pc = t.leastCrowded(runnable)
+	chosen, rested := t.runnable(p), t.yielded&^(justYielded|t.blocked)
+	switch {
+	case chosen != 0:
+		pc = t.leastCrowded(chosen)
+	case members&^t.yielded != 0:
+		chosen = members &^ t.yielded
+		pc = t.outermost(p, chosen)
 	case rested != 0:
-		pc = t.longestParked(rested)
+		pc, t.yielded = t.longestParked(rested), justYielded
 	case atJoin != 0:
-		// They all try their BSYNC again, and the last of them passes.
-		t.wake(atJoin)
-		pc = t.leastCrowded(atJoin)
+		chosen, pc = atJoin, t.outermost(p, atJoin)
 	case justYielded != 0:
-		pc = t.pc[justYielded.First()]
+		chosen, pc = justYielded, t.pc[justYielded.First()]
 	default:
 		return
 	}
 	t.run(p, sharing(&t.pc, pc, p.Live))
+	t.yielded &^= p.Active & chosen // lanes that merely come along keep their flag
+}
+
+// outermost returns the BSYNC whose barrier has the most members, of those at which candidates wait.
+func (t *independent) outermost(p *Path, candidates machine.LaneMask) (pc int32) {
+	most := -1
+	for barrier, waiting := range t.waiting {
+		if n := (t.members[barrier] & p.Live).Count(); waiting&candidates != 0 && n > most {
+			pc, most = t.pc[(waiting&candidates).First()], n
+		}
+	}
+	return pc
 }
 
 // runnable returns the parked lanes that have not yielded and wait for nothing.
@@ -143,5 +158,5 @@ func (t *independent) wake(lanes machine.LaneMask) {
 func (t *independent) run(p *Path, lanes machine.LaneMask) {
 	t.wake(lanes)
 	p.PC, p.Active, p.Repeat = int(t.pc[lanes.First()]), lanes, lanes&t.again
-	t.again, t.yielded = t.again&^lanes, t.yielded&^lanes
+	t.again &^= lanes
 }

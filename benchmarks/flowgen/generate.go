@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Every kernel ends, because each loop and backward jump counts, and calls only go to earlier functions or less deep.
+// By CUDA's rules every kernel ends, because each loop and backward jump counts, and calls only go to earlier functions or less deep.
 // Every kernel is legal, because a warp-wide operation appears only where the lanes that will reach it are known.
 
 // generator writes one kernel with its functions.

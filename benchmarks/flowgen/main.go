@@ -1,5 +1,7 @@
 // Command flowgen writes CUDA kernels with random control flow, which log the order and the masks of their paths.
 // The same seed gives the same kernel. docs/divergence.md says how they are used to test the convergence model.
+//
+// Run its kernels under a timeout. By CUDA's rules they all end, but one of seeds 350 to 399 at size 12 did not on an H100.
 package main
 
 import (

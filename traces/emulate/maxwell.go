@@ -16,7 +16,7 @@ var maxwell = semantics{
 	"LOP": lop, "LOP32I": lop, "SHL": shift, "SHR": shift, "BFE": bfe, "BFI": bfi,
 	"ISET": func(d *decoder) step { return setRegister(d, integerTest) },
 	"DSET": func(d *decoder) step { return setRegister(d, doubleTest) },
-	"ICMP": selectByZero, "FCMP": selectByZero, "DMNMX": dmnmx,
+	"ICMP": selectByZero, "FCMP": selectByZero, "DMNMX": dmnmx, "VMNMX": vmnmx,
 	"PSETP": func(d *decoder) step { return setPredicates(d, predicateTest(d)) },
 	"PSET":  func(d *decoder) step { return setRegister(d, predicateTest(d)) },
 	"CSETP": func(d *decoder) step { return setPredicates(d, flagTest) },
@@ -137,8 +137,9 @@ func xmad(d *decoder) step {
 			c >>= 16
 		case addend == 2:
 			c += b << 16
-		case addend == 3 && x != 0 && y != 0:
-			c -= (x>>31 + y>>31) << 16
+		case addend == 3:
+			// This makes up for the negative cross products, which IADD3.RS takes for unsigned.
+			c -= (x>>31*bitIf(b<<16 != 0) + y>>31*bitIf(a<<16 != 0)) << 16
 		}
 		return x * y << shift, c
 	}, func(sum, b uint32) uint32 {
@@ -204,6 +205,9 @@ func bfi(d *decoder) step {
 
 // selectByZero picks a where c compares with zero, and otherwise b.
 func selectByZero(d *decoder) step {
+	if len(d.modifiers) == 0 {
+		d.modifiers = []string{"GT"} // the default, which is not printed
+	}
 	c, unsigned, flushes, value := d.condition(), d.has("U32"), d.has("FTZ"), d.integer
 	number := func(bits uint32) float64 { return float64(element{32, !unsigned}.at(bits, 0)) }
 	if d.in.Opcode == "FCMP" {
@@ -215,6 +219,14 @@ func selectByZero(d *decoder) step {
 		}
 		return uint32(pickIf(c.of(number(tested), 0), uint64(a), uint64(b)))
 	})
+}
+
+// vmnmx takes the minimum or, with .MX, the maximum of a and b; and then one of that and c.
+func vmnmx(d *decoder) step {
+	e, firstMax, secondMax := element{32, !d.has("U32")}, d.has("MX"), d.require("MIN", "MAX") == 1
+	d.ignore("U32", "UD")
+	pick := func(larger bool, a, b int64) int64 { return int64(pickIf(larger == (a > b), uint64(a), uint64(b))) }
+	return scalar(d.dest(), d.integer(), d.integer(), d.integer(), e.each(func(a, b, c int64) int64 { return pick(secondMax, pick(firstMax, a, b), c) }))
 }
 
 func dmnmx(d *decoder) step {

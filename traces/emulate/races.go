@@ -68,6 +68,7 @@ func (c *checker) followShared(w *warp, index int) {
 			r.warps[i].join(&r.barriers[opened.First()])
 			r.warps[i].join(&r.exited)
 		}
+		r.barriers[opened.First()] = vectorClock{}
 	}
 	w.sm.opened = 0
 }

@@ -1,0 +1,81 @@
+package convergence_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/simtest"
+	"github.com/tracesim/tracesim/internal/simulate"
+)
+
+// Package benchmarks compares independent scheduling with an H100. These pin the rules that no measurement covers.
+
+// marks returns the lanes that ran each NOP, in order. P0 holds in lanes 0 to 7, and P1 in lanes 0 to 3.
+func marks(t *testing.T, arch, code string, settings ...string) (masks []machine.LaneMask) {
+	t.Helper()
+	k := simtest.Kernel{Arch: arch, Code: "S2R R0, SR_TID.X\nISETP.LT.AND P0, PT, R0, 0x8, PT\nISETP.LT.AND P1, PT, R0, 0x4, PT\n" + code}
+	way, err := simulate.Follow(t.Context(), k.File(t), simulate.Options{Settings: settings}, simulate.Warp{}, 1000)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, issue := range way.Issues {
+		if way.Kernel.Code[issue.Index].Opcode == "NOP" {
+			masks = append(masks, issue.Active)
+		}
+	}
+	return masks
+}
+
+const all = machine.AllLanes
+
+func TestTokenStack(t *testing.T) {
+	for name, c := range map[string]struct {
+		code string
+		want []machine.LaneMask
+	}{
+		"the taken side runs first":   {"SSY end\n@!P0 BRA other\nNOP\nSYNC\nother:\nNOP\nSYNC\nend:\nNOP\nEXIT", []machine.LaneMask{all &^ 0xff, 0xff, all}},
+		".S is SYNC after the work":   {"SSY end\n@P0 BRA other\nNOP.S\nother:\nNOP.S\nend:\nNOP\nEXIT", []machine.LaneMask{0xff, all &^ 0xff, all}},
+		"BRK passes SSY tokens":       {"PBK out\nSSY end\n@P0 BRK\nSYNC\nend:\nNOP\nBRK\nout:\nNOP\nEXIT", []machine.LaneMask{all &^ 0xff, all}},
+		"CONT waits for its token":    {"PCNT next\n@P1 CONT\nNOP\nCONT\nnext:\nNOP\nEXIT", []machine.LaneMask{all &^ 0xf, all}},
+		"RET waits for the others":    {"CAL f\nNOP\nEXIT\nf:\n@P0 RET\nNOP\nRET", []machine.LaneMask{all &^ 0xff, all}},
+		"exited lanes never run more": {"SSY end\n@P0 SYNC\nEXIT\nend:\nNOP\nEXIT", []machine.LaneMask{0xff}},
+	} {
+		if got := marks(t, "sm_61", c.code); !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+func TestPushingForEverIsAFaultAndNotAHang(t *testing.T) {
+	_, err := simtest.Kernel{Arch: "sm_61", Code: "again:\nSSY again\nBRA again"}.Try(t)
+	simtest.WantError(t, err, "deadlock")
+}
+
+func TestIdealJoinsWhereTheCodeHasNoBarrier(t *testing.T) {
+	const code = "@P0 BRA end\nNOP\nend:\nNOP\nEXIT"
+	if got, want := marks(t, "sm_90", code), []machine.LaneMask{0xff, all &^ 0xff, all &^ 0xff}; !slices.Equal(got, want) {
+		t.Errorf("hardware: got %v, want %v", got, want)
+	}
+	if got, want := marks(t, "sm_90", code, "divergence.join=ideal"), []machine.LaneMask{all &^ 0xff, all}; !slices.Equal(got, want) {
+		t.Errorf("ideal: got %v, want %v", got, want)
+	}
+}
+
+func TestSplitIsBookedWithItsJoinAndItsIdleLanes(t *testing.T) {
+	launch, _ := simtest.Kernel{Block: 64, Code: `
+		S2R R0, SR_LANEID
+		ISETP.LT.AND P0, PT, R0, 0x8, PT
+		BSSY B0, end
+		@P0 BRA join
+		NOP
+		NOP
+		join:
+		BSYNC B0
+		end:
+		EXIT`}.Run(t)
+	// In each warp, 24 lanes idle for one BSYNC, and then 8 for three instructions.
+	if want := []machine.Split{{Branch: 3, Join: 7, Count: 2, IdleLanes: 2 * (24 + 3*8)}}; !slices.Equal(launch.Splits, want) {
+		t.Errorf("got %+v, want %+v", launch.Splits, want)
+	}
+}

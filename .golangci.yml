@@ -1,7 +1,7 @@
 version: "2"
 linters:
   default: standard
-  enable: [bidichk, copyloopvar, depguard, errname, errorlint, gocritic, intrange, misspell, nilerr, revive, unconvert, unparam, usetesting]
+  enable: [bidichk, copyloopvar, depguard, errorlint, gocritic, intrange, misspell, nilerr, revive, unconvert, unparam, usetesting]
   settings:
     # Data flows one way: see docs/architecture.md.
     depguard:

@@ -132,7 +132,7 @@ func (t *independent) warpSync(p *Path, op *Op) {
 	}
 	lanes, queue, present := op.Lanes, &t.syncing, sharing(&t.pc, int32(p.PC), t.syncing)
 	if op.Kind == Collective {
-		queue, present = &t.collecting, t.collecting
+		queue, present = &t.collecting, sharing(&t.awaits, machine.LaneMask(op.PerLane[lanes.First()]), t.collecting)
 	}
 	if op.Kind != WarpSync {
 		// These run the lanes of one mask at a time.

@@ -105,7 +105,7 @@ func (t *independent) freed(p *Path) (freed machine.LaneMask) {
 		}
 	}
 	for lane := range (t.syncing | t.collecting).All() {
-		present := t.collecting
+		present := sharing(&t.awaits, t.awaits[lane], t.collecting)
 		if t.syncing.Has(lane) {
 			present = sharing(&t.pc, t.pc[lane], t.syncing)
 		}

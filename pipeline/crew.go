@@ -31,7 +31,10 @@ func (s *signal) send() {
 }
 
 func (s *signal) receive() {
-	for i := 0; i < spins && s.count.Load() == 0; i++ {
+	for range spins {
+		if s.count.Load() > 0 {
+			break
+		}
 	}
 	if s.count.Add(-1) < 0 {
 		<-s.wake

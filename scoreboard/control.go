@@ -103,10 +103,10 @@ func (b *counters) hold(n uint8, by Producer, until machine.Cycle) {
 	if n >= sass.Counters {
 		return
 	}
-	if clear := &b.clear[n]; by == Long {
-		clear.long = max(clear.long, until)
+	if ends := &b.clear[n]; by == Long {
+		ends.long = max(ends.long, until)
 	} else {
-		clear.short = max(clear.short, until)
+		ends.short = max(ends.short, until)
 	}
 	if b.recent != nil {
 		past := &b.recent[n]

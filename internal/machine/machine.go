@@ -39,7 +39,10 @@ func (m LaneMask) Has(lane int) bool { return m>>uint(lane)&1 != 0 }
 // All yields the lanes in rising order.
 func (m LaneMask) All() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for rest := m; rest != 0 && yield(rest.First()); rest &= rest - 1 {
+		for rest := m; rest != 0; rest &= rest - 1 {
+			if !yield(rest.First()) {
+				return
+			}
 		}
 	}
 }
@@ -76,7 +79,10 @@ func (s WarpSet) Has(warp int) bool { return s>>uint(warp)&1 != 0 }
 // All yields the warps in rising order.
 func (s WarpSet) All() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for rest := s; rest != 0 && yield(rest.First()); rest &= rest - 1 {
+		for rest := s; rest != 0; rest &= rest - 1 {
+			if !yield(rest.First()) {
+				return
+			}
 		}
 	}
 }

@@ -101,11 +101,9 @@ func prmt(d *decoder) step {
 // flo finds the highest bit that differs from the sign. With .SH it gives the shift that would move it to the top.
 func flo(d *decoder) step {
 	unsigned, asShift := d.has("U32"), d.has("SH")
-	to, found, a := d.dest(), d.predicateDest(), d.integer()
-	if found != discard {
-		d.failf("the predicate result of FLO is not supported")
-	}
-	return unary(to, a, func(a uint32) uint32 {
+	to := d.dest()
+	d.unusedPredicates()
+	return unary(to, d.integer(), func(a uint32) uint32 {
 		if !unsigned {
 			a ^= uint32(int32(a) >> 31)
 		}

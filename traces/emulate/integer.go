@@ -61,9 +61,7 @@ func add(d *decoder, n int) step {
 
 func addWide(d *decoder, n int) step {
 	to, ones := d.wideDest(), uint64(0)
-	if d.predicateDest() != discard || d.predicateDest() != discard {
-		d.failf("a carry out of %s.64 is not supported", d.in.Opcode)
-	}
+	d.unusedPredicates()
 	terms := [3]wide{d.zeroWide(), d.zeroWide(), d.zeroWide()}
 	for i := range n {
 		var negated bool
@@ -175,9 +173,7 @@ func imadWide(d *decoder, highOnly, unsigned, extended bool) step {
 // integerMinMax decodes the minimum, or where the predicate is false the maximum, of two or three values.
 // VIADDMNMX takes a + b for the first. .RELU then raises negative results to zero.
 func integerMinMax(d *decoder) step {
-	if d.next(sass.Predicate) && (d.predicateDest() != discard || d.predicateDest() != discard) {
-		d.failf("the predicate results of %s are not supported", d.in.Opcode)
-	}
+	d.unusedPredicates()
 	if half := d.choice("XHI", "XLO"); half >= 0 {
 		return halfOfMinMax(d, half == 0)
 	}

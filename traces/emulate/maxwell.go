@@ -130,14 +130,14 @@ func xmad(d *decoder) step {
 	halfB, c := 16*bitIf(d.suffix("H1") == 0), d.integer()
 	return withCarry(d, to, a, b, c, func(a, b, c uint32) (uint32, uint32) {
 		x, y := extend(a>>halfA, 16, signedA), extend(b>>halfB, 16, signedB)
-		switch {
-		case addend == 0:
+		switch addend {
+		case 0:
 			c &= 0xffff
-		case addend == 1:
+		case 1:
 			c >>= 16
-		case addend == 2:
+		case 2:
 			c += b << 16
-		case addend == 3:
+		case 3:
 			// This makes up for the negative cross products, which IADD3.RS takes for unsigned.
 			c -= (x>>31*bitIf(b<<16 != 0) + y>>31*bitIf(a<<16 != 0)) << 16
 		}

@@ -110,6 +110,15 @@ func (d *decoder) predicateDest() predicate {
 	return discard
 }
 
+// unusedPredicates claims predicate results that compilers leave at PT, and whose meaning is not known.
+func (d *decoder) unusedPredicates() {
+	for d.next(sass.Predicate) {
+		if d.predicateDest() != discard {
+			d.failf("a predicate result of %s is not supported", d.in.Form())
+		}
+	}
+}
+
 // literal returns a source that holds v in every lane.
 func (d *decoder) literal(v uint32) *source {
 	if d.fixed[v] == nil {

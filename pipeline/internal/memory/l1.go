@@ -114,12 +114,13 @@ func NewL1(c *gpu.Config, sm, sharedKiB int, outbox *Outbox, client Client) *L1 
 }
 
 // Occupy takes the data path for an instruction that moves no memory, such as a shuffle, and returns when it starts.
-func (l *L1) Occupy(now cycle, busy machine.Ticks) cycle { return l.data.Reserve(now, busy) }
+func (l *L1) Occupy(now cycle, busy machine.Ticks) machine.Cycle { return l.data.Reserve(now, busy) }
 
 // Shared times the shared-memory lanes of an access. With no lanes it still takes a pass.
-func (l *L1) Shared(now cycle, op *Op, m machine.LaneMask, at *traces.Access, pattern *Pattern) (start, done cycle) {
-	passes, least := 1, 1
+func (l *L1) Shared(now cycle, op *Op, m machine.LaneMask, at *traces.Access, pattern *Pattern) (start, done machine.Cycle) {
+	passes := 1
 	if m != 0 {
+		var least int
 		passes, least = pattern.count(op, m, at, &l.scratch)
 		l.Traffic.SharedPasses += int64(passes)
 		l.Traffic.SharedConflicts += int64(passes - least)
@@ -152,7 +153,7 @@ func (l *L1) Submit(now cycle, op *Op, t Ticket, at *traces.Access, deferred boo
 func (l *L1) Busy() bool { return l.head < len(l.queue) || len(l.posted) > 0 || len(l.waiting) > 0 }
 
 // Drained returns when the last request is answered.
-func (l *L1) Drained() cycle { return l.latest }
+func (l *L1) Drained() machine.Cycle { return l.latest }
 
 // Begin starts a window: it reads L2's answers, and goes on with the accesses that were waiting for them.
 func (l *L1) Begin(start, end cycle) {

@@ -6,6 +6,7 @@ package tracesim
 import (
 	"context"
 	"io"
+	"strings"
 
 	"github.com/tracesim/tracesim/frontend/launch"
 	"github.com/tracesim/tracesim/internal/machine"
@@ -25,6 +26,7 @@ type Options struct {
 // Result is the outcome of a run.
 type Result struct {
 	Launches []Launch
+	Printed  string   // what the kernels wrote with printf
 	Notes    []string // what was inferred or assumed
 
 	run *stats.Run
@@ -57,13 +59,15 @@ func Run(ctx context.Context, launchFile string, options Options) (*Result, erro
 	if err != nil {
 		return nil, err
 	}
+	var printed strings.Builder
 	run, err := simulate.Run(ctx, file, simulate.Options{
 		Listing: options.SASS, GPU: options.GPU, Settings: options.Settings, Workers: options.Workers, Functional: options.Functional,
+		Printed: func(text string) { printed.WriteString(text) },
 	})
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Notes: run.Notes, run: run}
+	result := &Result{Printed: printed.String(), Notes: run.Notes, run: run}
 	for i := range run.Launches {
 		result.Launches = append(result.Launches, launchOf(&run.Launches[i]))
 	}

@@ -41,7 +41,7 @@ func flowRuns(t *testing.T) (all []flowRun) {
 	for _, path := range paths {
 		text, err := textfile.Read(path, 1<<30)
 		must(t, err)
-		listing, err := frontend.Load(strings.TrimSuffix(path, "json.gz")+"sass.gz", 1<<30)
+		listing, err := frontend.Load(t.Context(), strings.TrimSuffix(path, "json.gz")+"sass.gz", 1<<30)
 		must(t, err)
 		var runs []flowRun
 		must(t, json.Unmarshal([]byte(text), &runs))

@@ -31,7 +31,7 @@ func (s *scanner) directive(line string) error {
 	switch {
 	case name == ".section":
 		s.startSection(symbol)
-	case s.skipping:
+	case s.skipping && (s.inPTX || name != ".target" && name != ".headerflags"):
 	case name == ".target" || name == ".headerflags":
 		if s.function == nil {
 			s.startModule()

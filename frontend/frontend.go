@@ -5,6 +5,7 @@
 package frontend
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,8 +26,15 @@ type Listing struct {
 // Entry is a kernel of a listing that has not been parsed yet.
 type Entry struct{ function *function }
 
-// Load reads a listing from a file of at most limit bytes, after decompression.
-func Load(path string, limit int64) (*Listing, error) {
+// Load reads a listing of at most limit bytes, after decompression. A cubin or a program is disassembled first.
+func Load(ctx context.Context, path string, limit int64) (*Listing, error) {
+	if machine, isBinary := machineOf(path); isBinary {
+		text, err := disassemble(ctx, path, machine, limit)
+		if err != nil {
+			return nil, &textfile.Error{Path: path, Err: err}
+		}
+		return Parse(path, text)
+	}
 	text, err := textfile.Read(path, limit)
 	if err != nil {
 		return nil, err

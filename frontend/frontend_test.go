@@ -18,7 +18,7 @@ import (
 
 func try(t *testing.T, text, name string, arch machine.Arch) (*sass.Kernel, error) {
 	t.Helper()
-	listing, err := frontend.Load(simtest.Write(t, "k.sass", text), 1<<20)
+	listing, err := frontend.Load(t.Context(), simtest.Write(t, "k.sass", text), 1<<20)
 	if err != nil {
 		return nil, err
 	}

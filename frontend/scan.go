@@ -21,6 +21,7 @@ type scanner struct {
 	function *function // the code being read, if any
 	section  *section  // the data being read, if any
 	skipping bool      // inside PTX, an ELF dump or a section that execution does not need
+	inPTX    bool      // which has directives of the same names
 	source   sass.SourceLine
 	inlined  bool   // the previous line was line info too
 	usageOf  string // the function that the next resource line describes
@@ -160,7 +161,7 @@ func (s *scanner) header(line string) bool {
 		s.module.usage[s.usageOf], s.usageOf = strings.ToUpper(line), ""
 	case headerPattern.MatchString(line):
 		s.startModule()
-		s.skipping = first == 'f'
+		s.skipping, s.inPTX = first == 'f', strings.Contains(strings.ToLower(line), "ptx")
 		s.setArch(line)
 	default:
 		return false

@@ -34,6 +34,9 @@ type op struct {
 	latency, perValue  cycle
 	interval, adu, lsu machine.Ticks
 
+	closesGroup   bool // of warpgroup products
+	groupsAllowed int  // those that a wait leaves running
+
 	access memory.Op
 	space  sass.Access
 }
@@ -89,11 +92,16 @@ func (o *op) setClass(in *sass.Instruction, c *gpu.Config) {
 		return
 	}
 	row := c.Class[o.class.String()]
-	if o.class == sass.Tensor {
+	if o.class == sass.Tensor || o.class == sass.Warpgroup {
 		// The preset gives m16n8k16 on halves; other shapes and types take time in proportion to their bits.
 		m, n, k := in.MatrixShape()
 		factor, _ := in.MatrixBits()
 		row.Interval *= float64(m*n*k*factor) / (16 * 8 * 16 * 16)
+	}
+	for _, operand := range in.Operands {
+		if o.closesGroup = operand.Name == "GSB0"; o.class == sass.WarpgroupWait {
+			o.groupsAllowed = int(uint8(operand.Value))
+		}
 	}
 	o.unit, o.latency, o.perValue = unit(slices.Index(unitNames[:], row.Unit)), row.Latency, row.PerValue
 	o.interval, o.adu, o.lsu = machine.TicksOf(row.Interval), machine.TicksOf(row.ADU), machine.TicksOf(row.LSU)

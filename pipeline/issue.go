@@ -48,6 +48,10 @@ func (s *sm) issue(core *subCore, w *warp, now cycle) {
 
 // startPipe times an instruction of fixed latency.
 func (s *sm) startPipe(core *subCore, w *warp, op *op, now cycle) {
+	if op.class == sass.Warpgroup {
+		s.startProduct(core, w, op, now)
+		return
+	}
 	core.occupy(op.unit, now+1, now+op.busy)
 	reads := op.reads
 	if core.last == w.number && core.lastOp == w.next-1 {
@@ -56,6 +60,15 @@ func (s *sm) startPipe(core *subCore, w *warp, op *op, now cycle) {
 	core.readOperands(reads, now, s.config.SM.ReadWindow)
 	if op.Holds {
 		w.board.Issue(w.next, scoreboard.Fixed, now+op.busy, now+op.latency)
+	}
+}
+
+// startProduct times a warpgroup's matrix product. The warp goes on, and waits for its groups of products later.
+func (s *sm) startProduct(core *subCore, w *warp, op *op, now cycle) {
+	start := core.tensor.Reserve(now, op.interval)
+	core.occupy(op.unit, now+1, start) // one more may wait behind the one that runs
+	if done := start + op.busy + op.latency; op.closesGroup {
+		w.products = [...]cycle{done, w.products[0], w.products[1], w.products[2]}
 	}
 }
 
@@ -117,6 +130,8 @@ func (s *sm) steer(w *warp, op *op, e *traces.Event, now cycle) (fetchFrom cycle
 	case e.Next != w.next+1:
 		w.hold(now+branch.Taken, machine.BranchResolving)
 		fetchFrom = w.held + branch.Refetch
+	case op.class == sass.WarpgroupWait:
+		w.hold(w.products[min(op.groupsAllowed, len(w.products)-1)], machine.GMMA)
 	case op.class == sass.Join:
 		w.hold(now+op.latency, machine.BranchResolving)
 	case op.class == sass.Fence && !op.unit.queued():

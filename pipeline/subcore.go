@@ -72,6 +72,7 @@ type subCore struct {
 	gates    [numUnits]gate
 	queues   [numUnits - unitSpecial]queue
 	special  machine.Server
+	tensor   machine.Server // for warpgroup products
 }
 
 // eligible returns the ready warps whose unit can take them now. If there are none, next is when that may change.

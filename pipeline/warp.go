@@ -27,6 +27,8 @@ type warp struct {
 	fenced    bool
 	exited    bool
 
+	products [4]cycle // when the latest groups of warpgroup products end, newest first
+
 	slot     int   // of its block
 	accesses int   // global and local ones whose completion is not known yet
 	drained  cycle // when the others are complete

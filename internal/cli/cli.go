@@ -29,7 +29,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(runCommand(), checkCommand(), explainCommand(), parseCommand(), gpusCommand(), examplesCommand())
+	root.AddCommand(runCommand(), checkCommand(), explainCommand(), parseCommand(), initCommand(), gpusCommand(), examplesCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -29,7 +29,7 @@ func parseCommand() *cobra.Command {
 		Example: "  tracesim parse kernels.sass --json",
 		Args:    oneArgument("a listing"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			listing, err := simulate.LoadListing(args[0], limit)
+			listing, err := simulate.LoadListing(cmd.Context(), args[0], limit)
 			if err != nil {
 				return err
 			}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -38,6 +39,10 @@ func runCommand() *cobra.Command {
 			}
 			bar := newProgressBar(cmd.ErrOrStderr())
 			in.options.Progress = bar.update
+			in.options.Printed = func(text string) {
+				bar.clear()
+				_, _ = io.WriteString(cmd.OutOrStdout(), text) // if this fails, so does the summary
+			}
 			result, err := simulate.Run(cmd.Context(), file, in.options)
 			if bar.clear(); err == nil && out != "" {
 				err = result.WriteFolder(cmd.Context(), out, dump)

@@ -45,6 +45,9 @@ func ExternalAddress(name string) (int64, bool) {
 	return int64(i+1) * 16, symbolPattern.MatchString(name)
 }
 
+// IsExecutable reports whether an external function is one that tracesim supplies.
+func IsExecutable(external string) bool { return slices.Contains(externals[:2], external) }
+
 // ExternalAt is the inverse of ExternalAddress.
 func ExternalAt(address uint64) (string, bool) {
 	if i := address/16 - 1; address%16 == 0 && i < uint64(len(externals)) {

@@ -5,35 +5,36 @@ type Class uint8
 
 // The classes.
 const (
-	ALU          Class = iota // integer add, logic, compare and select
-	FP32                      // FP32 add, multiply and fused multiply-add
-	IMAD                      // integer multiply-add
-	IMADWide                  // the same with a 64-bit product
-	FP16                      // packed half precision
-	FP64                      // double precision
-	Tensor                    // a warp's matrix product
-	Warpgroup                 // four warps' asynchronous matrix product
-	Special                   // MUFU, bit counts and conversions
-	Special64                 // conversions to or from 64 bits
-	Uniform                   // the uniform datapath
-	Idle                      // nothing but an issue slot
-	Branch                    // control flow
-	Convergence               // sets up a convergence barrier or a token
-	Join                      // tests one, and may switch lanes
-	ReadSpecial               // S2R
-	ToUniform                 // S2UR and R2UR
-	LoadConstant              // LDC
-	Shuffle                   // SHFL
-	Match                     // MATCH
-	Reduce                    // REDUX
-	Barrier                   // BAR
-	Fence                     // MEMBAR
-	Sleep                     // NANOSLEEP
-	Load                      // from shared, global or local memory
-	Store                     // to the same
-	Atomic                    // with or without a result
-	Copy                      // LDGSTS
-	CopyGroup                 // LDGDEPBAR
+	ALU           Class = iota // integer add, logic, compare and select
+	FP32                       // FP32 add, multiply and fused multiply-add
+	IMAD                       // integer multiply-add
+	IMADWide                   // the same with a 64-bit product
+	FP16                       // packed half precision
+	FP64                       // double precision
+	Tensor                     // a warp's matrix product
+	Warpgroup                  // four warps' asynchronous matrix product
+	Special                    // MUFU, bit counts and conversions
+	Special64                  // conversions to or from 64 bits
+	Uniform                    // the uniform datapath
+	Idle                       // nothing but an issue slot
+	Branch                     // control flow
+	Convergence                // sets up a convergence barrier or a token
+	Join                       // tests one, and may switch lanes
+	ReadSpecial                // S2R
+	ToUniform                  // S2UR and R2UR
+	LoadConstant               // LDC
+	Shuffle                    // SHFL
+	Match                      // MATCH
+	Reduce                     // REDUX
+	Barrier                    // BAR
+	Fence                      // MEMBAR
+	WarpgroupWait              // WARPGROUP.DEPBAR
+	Sleep                      // NANOSLEEP
+	Load                       // from shared, global or local memory
+	Store                      // to the same
+	Atomic                     // with or without a result
+	Copy                       // LDGSTS
+	CopyGroup                  // LDGDEPBAR
 	NumClasses
 )
 
@@ -43,7 +44,7 @@ func (c Class) IsMemory() bool { return c >= Load }
 var classNames = [NumClasses]string{
 	"alu", "fp32", "imad", "imad_wide", "fp16", "fp64", "tensor", "warpgroup", "special", "special64", "uniform", "idle",
 	"branch", "convergence", "join", "read_special", "to_uniform", "load_constant", "shuffle", "match", "reduce", "barrier",
-	"fence", "sleep", "load", "store", "atomic", "copy", "copy_group",
+	"fence", "warpgroup_wait", "sleep", "load", "store", "atomic", "copy", "copy_group",
 }
 
 // String returns the class's key in a GPU preset.

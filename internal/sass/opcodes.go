@@ -127,6 +127,8 @@ func (in *Instruction) Info() Opcode {
 		row.Class = FP64 // the two share a dispatch port
 	case base == "WARPSYNC":
 		row.Jumps = in.Has("COLLECTIVE")
+	case base == "WARPGROUP" && in.Has("DEPBAR"):
+		row.Class = WarpgroupWait
 	case base == "LEPC":
 		row.Jumps = true
 	case in.Has("ABS") && row.Jumps:

@@ -33,8 +33,8 @@ type prepared struct {
 }
 
 // LoadListing reads a listing of at most limitMiB.
-func LoadListing(path string, limitMiB int64) (*frontend.Listing, error) {
-	listing, err := frontend.Load(path, limitMiB<<20)
+func LoadListing(ctx context.Context, path string, limitMiB int64) (*frontend.Listing, error) {
+	listing, err := frontend.Load(ctx, path, limitMiB<<20)
 	if errors.Is(err, textfile.ErrTooLarge) {
 		err = fmt.Errorf("%w; raise --max-listing-mib", err)
 	}
@@ -42,12 +42,12 @@ func LoadListing(path string, limitMiB int64) (*frontend.Listing, error) {
 }
 
 // prepare finds all that is wrong with the input before any time is spent on it.
-func prepare(file *launch.File, o Options) (*job, error) {
+func prepare(ctx context.Context, file *launch.File, o Options) (*job, error) {
 	path := cmp.Or(o.Listing, file.Listing)
 	if path == "" {
 		return nil, file.At(errors.New("no listing: set the key sass, or pass --sass"))
 	}
-	listing, err := LoadListing(path, o.Limits.ListingMiB)
+	listing, err := LoadListing(ctx, path, o.Limits.ListingMiB)
 	if _, placed := errors.AsType[*textfile.Error](err); err != nil && !placed && o.Listing == "" {
 		err = file.At(err, "sass")
 	}

@@ -28,6 +28,9 @@ type Options struct {
 	Functional bool
 	Limits     Limits
 
+	// Printed is given what each launch wrote with printf, also if it faulted.
+	Printed func(text string)
+
 	// Progress is called often, from one goroutine.
 	Progress func(Progress)
 }
@@ -83,7 +86,7 @@ func Run(ctx context.Context, file *launch.File, options Options) (*stats.Run, e
 }
 
 func start(ctx context.Context, file *launch.File, options Options) (*job, *emulate.Device, error) {
-	j, err := prepare(file, options.withDefaults())
+	j, err := prepare(ctx, file, options.withDefaults())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -130,6 +133,13 @@ func (j *job) run(ctx context.Context, i int, device *emulate.Device, timer *pip
 		timing, err = timer.Run(pipeline.Launch{
 			Kernel: l.Kernel, Shape: l.Shape, Occupancy: l.occupancy, Source: source, Workers: j.Workers, Monitor: monitor,
 		})
+	}
+	text, dropped := source.Output()
+	if text != "" && j.Printed != nil {
+		j.Printed(text)
+	}
+	if dropped {
+		j.note("printf filled its buffer of 1 MiB, and the rest was dropped")
 	}
 	if err == nil {
 		j.result.Launches = append(j.result.Launches, j.results(l, timing, source.Splits()))

@@ -221,9 +221,15 @@ func (a *access) route(w *warp, m laneMask, at *traces.Access, o *operands) {
 	}
 }
 
-// inLocal lays a stack out as the hardware does, one word of all lanes after another, and grows it on demand.
+const localRow = 4 * machine.WarpSize
+
+// localOffset lays a stack out as the hardware does, one word of all lanes after another.
+func localOffset(address uint32, lane int) uint32 {
+	return (machine.StackTop-1-address)/4*localRow + 4*uint32(lane) + address%4
+}
+
+// inLocal grows the stack on demand.
 func (a *access) inLocal(w *warp, m laneMask, addresses *lanes.Vec, o *operands) {
-	const row = 4 * machine.WarpSize
 	offsets, limit := &w.sm.temp[0], w.sm.launch.StackBytes
 	lanes.Do.Affine(offsets, addresses, math.MaxUint32, 0, uint32(limit-machine.StackTop))
 	if !a.check(w, m, machine.Local, offsets, limit, 0) {
@@ -231,13 +237,13 @@ func (a *access) inLocal(w *warp, m laneMask, addresses *lanes.Vec, o *operands)
 	}
 	deepest := uint32(0)
 	for lane := range m.All() {
-		depth := (machine.StackTop - 1 - addresses[lane]) / 4
-		offsets[lane], deepest = depth*row+4*uint32(lane)+addresses[lane]%4, max(deepest, depth)
+		offsets[lane] = localOffset(addresses[lane], lane)
+		deepest = max(deepest, offsets[lane])
 	}
-	if need := int(deepest+1) * row; need > len(w.local) {
+	if need := machine.RoundUp(int(deepest)+1, localRow); need > len(w.local) {
 		w.local = append(w.local, make([]byte, need-len(w.local))...)
 	}
-	a.transfer(w, m, view{w.local, offsets, -row, false}, o)
+	a.transfer(w, m, view{w.local, offsets, -localRow, false}, o)
 }
 
 func (a *access) inGlobal(w *warp, m laneMask, at *traces.Access, o *operands) {

@@ -1,7 +1,6 @@
 package emulate
 
 import (
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -96,13 +95,18 @@ func exit(d *decoder) step {
 	return d.steer(convergence.Op{Kind: convergence.Exit}, d.branchCondition())
 }
 
-// call is only a jump: the caller has put the return address in a register.
+// call is only a jump from Volta on: the caller has put the return address in a register.
 func call(d *decoder) step {
 	d.ignore("REL", "ABS", "NOINC")
-	if condition := d.predicateOr(always); !d.next(sass.Register) {
+	switch condition := d.predicateOr(always); {
+	case d.next(sass.Register):
+		return indirect(d, convergence.Call, 0)
+	case d.next(sass.Reference) && sass.IsExecutable(d.operands[0].Name):
+		name, external := d.take(sass.Reference).Name, d.external()
+		return func(w *warp, m laneMask) { external(w, m, name) }
+	default:
 		return d.steer(convergence.Op{Kind: convergence.Call, Target: d.target()}, condition)
 	}
-	return indirect(d, convergence.Call, 0)
 }
 
 func ret(d *decoder) step {
@@ -127,6 +131,10 @@ func indirect(d *decoder, kind convergence.Kind, origin uint64) step {
 	if len(d.operands) > 0 {
 		origin += uint64(d.take(sass.Target, sass.Integer).Value)
 	}
+	var external externalCall
+	if d.in.Has("ABS") && kind == convergence.Call || d.in.Opcode == "JMX" {
+		external = d.external()
+	}
 	d.steers = true
 	return func(w *warp, m laneMask) {
 		m &= w.test(condition)
@@ -136,7 +144,7 @@ func indirect(d *decoder, kind convergence.Kind, origin uint64) step {
 			if next := uint64(uint32(origin) + offsets[lane]); next != address {
 				address = next
 				if index, found = k.IndexOf(address); !found {
-					w.strayJump(address, 1<<lane)
+					w.leaveCode(address, m, kind, external)
 					return
 				}
 			}
@@ -147,12 +155,19 @@ func indirect(d *decoder, kind convergence.Kind, origin uint64) step {
 	}
 }
 
-func (w *warp) strayJump(address uint64, m laneMask) {
-	if name, ok := sass.ExternalAt(address); ok {
-		w.fail(&UnsupportedError{w.sm.launch.Kernel.Place(w.path.PC), fmt.Errorf("a call to %s is not supported", name)})
+// leaveCode deals with a target outside the listing: a function of the driver's, or a fault.
+func (w *warp) leaveCode(address uint64, m laneMask, kind convergence.Kind, external externalCall) {
+	name, ok := sass.ExternalAt(address)
+	if !ok || external == nil {
+		w.fault(OutOfBounds, m, "there is no instruction at the target, %#x", address)
 		return
 	}
-	w.fault(OutOfBounds, m, "there is no instruction at the target, %#x", address)
+	if external(w, m, name); kind == convergence.Jump {
+		w.sm.control = convergence.Op{Kind: convergence.Return} // to the token of the PRET before it
+		w.apply(m)
+	} else {
+		w.path.PC++
+	}
 }
 
 // convergenceBarrier claims B0 to B15.

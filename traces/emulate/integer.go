@@ -22,6 +22,9 @@ func add(d *decoder, n int) step {
 	if d.has("64") {
 		return addWide(d, n)
 	}
+	if d.has("SAT") {
+		return addSaturating(d)
+	}
 	if d.in.Has("RS", "LS") {
 		return addShifted(d)
 	}

@@ -72,6 +72,9 @@ type sm struct {
 	ledger   convergence.Ledger
 	route    route
 
+	output      []output
+	outputBytes int
+
 	stores   storeBuffer
 	deferred []deferred
 	changes  int64  // counts the stores, atomics and exits that may have changed what a spinning warp sees

@@ -13,7 +13,7 @@ import (
 // A register of a fragment holds eight rows, four lanes each. With 16-bit elements it is thus an 8 × 8 tile, row by row.
 // Float products are summed in FP32 with rounding to nearest, where the hardware truncates a wider sum.
 
-var matrices = semantics{"HMMA": hmma, "IMMA": imma, "DMMA": dmma, "LDSM": ldsm, "STSM": ldsm, "MOVM": movm}
+var matrices = semantics{"HMMA": hmma, "HGMMA": hgmma, "IMMA": imma, "DMMA": dmma, "LDSM": ldsm, "STSM": ldsm, "MOVM": movm}
 
 // widener turns the registers that hold an 8 × 8 tile of factors into floats.
 type widener func(t *lanes.Tile, left, right *lanes.Vec)

@@ -51,6 +51,8 @@ func sel(d *decoder) step {
 func (d *decoder) predicateFile() int {
 	switch d.take(sass.Word).Name {
 	case "PR":
+	case "CC":
+		return int(carrySlot) // the flags lie in another order than the hardware's, which saving and restoring cannot tell
 	case "UPR":
 		return int(sass.UP0 - sass.P0)
 	default:

@@ -1,0 +1,111 @@
+package emulate
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	"github.com/tracesim/tracesim/internal/cformat"
+	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/sass"
+)
+
+// The driver supplies printf and assert. A call to one takes effect at once, and the warp goes on after it.
+
+// maxOutputBytes is the size of CUDA's default printf buffer, here for each SM.
+const maxOutputBytes = 1 << 20
+
+// output is what one lane printed.
+type output struct {
+	cycle machine.Cycle
+	text  string
+}
+
+// Output returns what the launch printed, in the order of time, and whether some had to be dropped.
+func (l *Launch) Output() (text string, dropped bool) {
+	var all []output
+	for _, s := range l.sms {
+		all, dropped = append(all, s.output...), dropped || s.outputBytes > maxOutputBytes
+	}
+	slices.SortStableFunc(all, func(a, b output) int { return cmp.Compare(a.cycle, b.cycle) })
+	var joined bytes.Buffer
+	for _, o := range all {
+		joined.WriteString(o.text)
+	}
+	return joined.String(), dropped
+}
+
+// externalCall calls a function of the driver's for the lanes in m.
+type externalCall func(w *warp, m laneMask, name string)
+
+// external prepares such calls. Arguments start at R4, and so does the result.
+func (d *decoder) external() externalCall {
+	const first = sass.R0 + 4
+	argument := func(r sass.Reg) wide { return wide{d.register(r, 0), d.register(r, 1)} }
+	a, b, line, result := argument(first), argument(first+2), d.register(first+4, 0), dest(d.slot(first, 0))
+	return func(w *warp, m laneMask, name string) {
+		x, y, s := w.readWide(a), w.readWide(b), w.sm
+		switch lane := m.First(); name {
+		case "vprintf":
+			for lane := range m.All() {
+				memory := laneMemory{w, lane}
+				text, arguments := cformat.Sprintf(memory.String(x.At(lane)), y.At(lane), memory)
+				if s.outputBytes += len(text) + 1; s.outputBytes <= maxOutputBytes {
+					s.output = append(s.output, output{s.now, text})
+				}
+				w.regs[result][lane] = uint32(arguments)
+			}
+		case "__assertfail":
+			memory := laneMemory{w, lane}
+			w.fault(Trap, m, "assertion %q failed at %s:%d", memory.String(x.At(lane)), memory.String(y.At(lane)), w.read(line)[lane])
+		default:
+			w.fail(&UnsupportedError{s.launch.Kernel.Place(w.path.PC), fmt.Errorf("a call to %s is not supported", name)})
+		}
+	}
+}
+
+// laneMemory reads generic addresses as one lane sees them. What lies outside all memory reads as zero.
+type laneMemory struct {
+	w    *warp
+	lane int
+}
+
+func (m laneMemory) byteAt(address uint64) byte {
+	l, shift := m.w.sm.launch, windowBits
+	if l.modern {
+		shift = 32
+	}
+	memory, offset := l.device.global(uint32(address>>32)), uint64(uint32(address))
+	switch within := address % (1 << shift); address >> shift {
+	case sharedWindow:
+		memory, offset = m.w.block.shared, within
+	case localWindow:
+		memory, offset = m.w.local, uint64(localOffset(uint32(within), m.lane))
+	default:
+		if e := m.w.sm.stores.lookup(address/machine.LineBytes, false); e != nil && e.copy >= 0 {
+			memory, offset = m.w.sm.stores.bytes, uint64(e.copy)*machine.LineBytes+address%machine.LineBytes
+		}
+	}
+	if offset < uint64(len(memory)) {
+		return memory[offset]
+	}
+	return 0
+}
+
+func (m laneMemory) Uint64(address uint64) uint64 {
+	var b [8]byte
+	for i := range b {
+		b[i] = m.byteAt(address + uint64(i))
+	}
+	return binary.LittleEndian.Uint64(b[:])
+}
+
+func (m laneMemory) String(address uint64) string {
+	var text []byte
+	for ; len(text) < maxOutputBytes && m.byteAt(address) != 0; address++ {
+		text = append(text, m.byteAt(address))
+	}
+	return string(text)
+}

@@ -16,7 +16,7 @@ import (
 var full = flag.Bool("full", false, "also time the large kernels, which takes a minute or two")
 
 func TestOutputsAndCountsMatchTheHardwareWithoutTiming(t *testing.T) {
-	for _, c := range cases(t, "app", "divergence", "rate", "convergence", "isa") {
+	for _, c := range cases(t, "app", "divergence", "rate", "convergence", "isa", "triton") {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			c.check(t, tracesim.Options{Functional: true})

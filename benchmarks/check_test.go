@@ -50,7 +50,7 @@ func TestSpinLockThatHangsAStackFinishesFromVoltaOn(t *testing.T) {
 func TestCorrectKernelsGiveNoFinding(t *testing.T) {
 	groups := []string{"convergence", "isa"}
 	if *full {
-		groups = append(groups, "app", "divergence", "rate", "probe")
+		groups = append(groups, "app", "divergence", "rate", "probe", "triton")
 	}
 	for _, c := range cases(t, groups...) {
 		if found := findings(t, c.path); len(found) > 0 && c.name != "short_circuit_shuffle" {
@@ -62,8 +62,8 @@ func TestCorrectKernelsGiveNoFinding(t *testing.T) {
 func TestPascalBuildsComputeWhatTheH100Computed(t *testing.T) {
 	for _, c := range cases(t, "app", "convergence", "divergence", "isa") {
 		listing := "corpus/sass/" + strings.Replace(filepath.Base(c.Sass), "sm_90", "sm_61", 1)
-		if c.name == "float_ops" || c.name == "divide_ops" {
-			continue // the generations differ in corner cases
+		if c.name == "float_ops" || c.name == "divide_ops" || strings.Contains(c.Sass, "families") {
+			continue // the generations differ in corner cases, and Pascal lacks these families
 		}
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()

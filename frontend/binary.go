@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"debug/elf"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -20,12 +21,15 @@ func machineOf(path string) (machine elf.Machine, isELF bool) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return 0, false
 	}
-	file, err := elf.Open(path)
+	file, err := os.Open(path)
 	if err != nil {
 		return 0, false
 	}
-	_ = file.Close() // its header is all that is needed
-	return file.Machine, true
+	defer func() { _ = file.Close() }()
+	// elf.Open refuses older cubins, whose version field holds the toolkit's.
+	var header elf.Header32
+	err = binary.Read(file, binary.LittleEndian, &header)
+	return elf.Machine(header.Machine), err == nil && string(header.Ident[:4]) == elf.ELFMAG
 }
 
 // disassemble returns the SASS of a cubin, or of all cubins inside a program or library. It needs NVIDIA's tools on PATH.

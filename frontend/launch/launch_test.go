@@ -31,7 +31,7 @@ func TestBufferHoldsWhatItsFillSays(t *testing.T) {
 		"type='i16'\ncount=3\nfill='iota'":                               "000001000200",
 		"type='F16'\ncount=1\nfill='Value'\nvalue=-2":                    "00c0",
 		"type='bf16'\ncount=1\nfill='value'\nvalue=1.5":                  "c03f",
-		"type='u64'\nfill='values'\nvalues=['x[1]', 0x10]":               "08000000300000001000000000000000",
+		"type='u64'\nfill='values'\nvalues=['x[1]', 0x10]":               "08000000400000001000000000000000",
 		"type='u64'\ncount=1\nfill='random'\nmax='18446744073709551616'": "afcd1d7b39a820e2", // SplitMix64's first output
 		"type='i8'\ncount=1\nfill='random'\nmin=-128\nmax=128":           "2f",
 		"type='u8'\ncount=4\nfill='file'\npath='" + raw + "'":            "61626364",
@@ -82,7 +82,7 @@ func params(t *testing.T, r sass.Resources, args ...string) (string, error) {
 
 func TestArgumentsAreLaidOutAsInC(t *testing.T) {
 	got, err := params(t, sass.Resources{}, "u8:010", "{i16:-1, {f32:1}, u8:2}", "x=u32[4]", "x[2]")
-	if want := "0a000000" + "ffff00000000803f02000000" + "0000000030000000" + "0800000030000000"; got != want || err != nil {
+	if want := "0a000000" + "ffff00000000803f02000000" + "0000000040000000" + "0800000040000000"; got != want || err != nil {
 		t.Errorf("got %s, %v; want %s", got, err, want)
 	}
 }

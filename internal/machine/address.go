@@ -21,7 +21,8 @@ const (
 	WindowRegion      = 0 // the windows on shared and local memory
 	VariableRegion    = 1 // __device__ variables
 	WorkspaceRegion   = 2 // what the driver provides for a grid-wide sync
-	FirstBufferRegion = 3
+	ConstantRegion    = 3 // __constant__ variables, for generic pointers to them
+	FirstBufferRegion = 4
 	Regions           = 2048
 )
 

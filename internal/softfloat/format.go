@@ -34,6 +34,12 @@ func (f Format) Sign() uint64 { return 1 << (f.exponent + f.fraction) }
 // NaN returns the one NaN that a GPU produces: all ones but the sign.
 func (f Format) NaN() uint64 { return f.Sign() - 1 }
 
+// KeepNaN returns a quiet NaN with the sign of x and the top of its payload, as conversions from FP64 do.
+func (f Format) KeepNaN(x float64) uint64 {
+	bits := math.Float64bits(x) | 1<<51
+	return bits>>63*f.Sign() | f.infinity() | bits&(1<<52-1)>>(52-f.fraction)
+}
+
 func (f Format) infinity() uint64 { return f.Sign() - 1<<f.fraction }
 func (f Format) bias() int        { return 1<<(f.exponent-1) - 1 }
 

@@ -67,11 +67,12 @@ func (d *decoder) address() address {
 		d.failf("an address of the form %s[...] is not supported", o.Name)
 	}
 	d.suffix("64")
-	narrowBase := d.suffix("U32") >= 0 || o.Reg == sass.RZ
+	narrowBase := d.suffix("U32") >= 0
 	a.base, a.uniform = wide{d.register(o.Reg, 0), d.zero()}, wide{d.register(o.Uniform, 0), d.zero()}
-	if a.wide && narrowBase {
+	if a.wide {
 		a.uniform.high = d.register(o.Uniform, 1)
-	} else if a.wide {
+	}
+	if a.wide && !narrowBase {
 		a.base.high = d.register(o.Reg, 1)
 	}
 	a.offset = wide{d.literal(uint32(o.Value)), d.literal(uint32(o.Value >> 32))}

@@ -101,8 +101,8 @@ func f2f(d *decoder) step {
 		switch {
 		case toType == "F64":
 			return math.Float64bits(v)
-		case toType == "F32" && fromType == "F64" && math.IsNaN(v):
-			return uint64(math.Float32bits(float32(v))) // this keeps the payload
+		case fromType == "F64" && math.IsNaN(v):
+			return format.KeepNaN(v)
 		case flushes && toType == "F32":
 			return format.Flush(format.Round(v, mode))
 		}
@@ -158,7 +158,6 @@ func i2i(d *decoder) step {
 	toType, fromType := d.types()
 	e, saturates, to := integerType(toType), d.has("SAT"), d.result(toType)
 	a, split := d.integerOf(integerType(fromType))
-	most := int64(1)<<(e.bits-bitIf(e.signed)) - 1
 	return convert(to, a, func(bits uint64) uint64 {
 		magnitude, negative := split(bits)
 		v := int64(magnitude)
@@ -166,7 +165,7 @@ func i2i(d *decoder) step {
 			v = -v
 		}
 		if saturates {
-			v = min(max(v, ^most*int64(bitIf(e.signed))), most)
+			v = e.clamp(v)
 		}
 		return uint64(e.wrap(v))
 	})

@@ -86,7 +86,10 @@ const (
 	windowBits   = 24
 )
 
-const bankBytes = 64 << 10
+const (
+	bankBytes = 64 << 10
+	userBank  = 3 // holds the __constant__ variables
+)
 
 // driverBank builds constant bank 0: what the driver tells a kernel about its launch, and the parameters.
 func (l *Launch) driverBank() []byte {
@@ -114,6 +117,8 @@ func (l *Launch) driverBank() []byte {
 	put(abi.SMCount, l.SMs)
 	putAddress(abi.SharedWindow, sharedWindow<<shift)
 	putAddress(abi.LocalWindow, localWindow<<shift)
+	l.device.regions[machine.ConstantRegion] = region{"the __constant__ variables", l.banks[userBank]}
+	putAddress(abi.ConstantWindow, machine.RegionBase(machine.ConstantRegion))
 	if l.Cooperative {
 		const workspaceBytes = 64
 		address := machine.RegionBase(machine.WorkspaceRegion)

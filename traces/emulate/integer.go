@@ -23,7 +23,7 @@ func add(d *decoder, n int) step {
 		return addWide(d, n)
 	}
 	if d.has("SAT") {
-		return addSaturating(d)
+		return addElements(d, element{32, true}, true)
 	}
 	if d.in.Has("RS", "LS") {
 		return addShifted(d)

@@ -71,15 +71,6 @@ func (d *decoder) withConditionCode(run step) step {
 	}
 }
 
-func addSaturating(d *decoder) step {
-	to := d.dest()
-	a, negatedA := d.addend()
-	b, negatedB := d.addend()
-	return scalar(to, a, b, b, func(a, b, _ uint32) uint32 {
-		return uint32(min(max(int64(int32(a))+int64(int32(b))+int64(bitIf(negatedA)+bitIf(negatedB)), math.MinInt32), math.MaxInt32))
-	})
-}
-
 // addShifted shifts a + b by 16 before it adds c. To the right, the sum keeps its 33rd bit.
 func addShifted(d *decoder) step {
 	right := d.require("RS", "LS") == 0

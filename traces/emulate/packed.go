@@ -25,6 +25,12 @@ func (e element) wrap(v int64) int64 {
 	return v & (1<<e.bits - 1)
 }
 
+// clamp saturates to a type of up to 32 bits.
+func (e element) clamp(v int64) int64 {
+	most := int64(1)<<(e.bits-bitIf(e.signed)) - 1
+	return min(max(v, ^most*int64(bitIf(e.signed))), most)
+}
+
 // each applies a function to the elements in each position.
 func (e element) each(f func(a, b, c int64) int64) func(a, b, c uint32) uint32 {
 	return func(a, b, c uint32) (result uint32) {
@@ -35,15 +41,24 @@ func (e element) each(f func(a, b, c int64) int64) func(a, b, c uint32) uint32 {
 	}
 }
 
-func viadd(d *decoder) step {
-	e, to := d.element(), d.dest()
-	if e.bits == 32 {
+func viadd(d *decoder) step { return addElements(d, d.element(), d.has("ISAT")) }
+
+func addElements(d *decoder, e element, saturates bool) step {
+	to := d.dest()
+	if e.bits == 32 && !saturates {
 		return vector(lanes.Do.Add3, to, d.integer(), d.integer(), d.zero())
 	}
-	a, negatedA := d.addend()
-	b, negatedB := d.addend()
-	ones := int64(bitIf(negatedA) + bitIf(negatedB))
-	return scalar(to, a, b, b, e.each(func(a, b, _ int64) int64 { return a + b + ones }))
+	a, b := d.value(), d.value()
+	signA, signB := 1-2*int64(bitIf(a.Neg)), 1-2*int64(bitIf(b.Neg))
+	if a.Not || b.Not || a.Abs || b.Abs {
+		d.failf("these operand modifiers of %s are not supported", d.in.Form())
+	}
+	return scalar(to, d.word(a, 0, integerBits), d.word(b, 0, integerBits), d.zero(), e.each(func(a, b, _ int64) int64 {
+		if saturates {
+			return e.clamp(signA*a + signB*b)
+		}
+		return signA*a + signB*b
+	}))
 }
 
 // idp adds to c the dot product of four bytes, or of two halves with the low or high two bytes of b.

@@ -40,7 +40,7 @@ func Template(listing string, k *sass.Kernel) (string, error) {
 		}
 		fmt.Fprintf(&args, "  %q, # %s\n", arg, strings.TrimPrefix(fmt.Sprintf("%s, %d bytes", declared[i], p.Size), ", "))
 	}
-	threads := 128
+	threads := 32
 	if k.Resources.MaxThreads > 0 {
 		threads = k.Resources.MaxThreads
 	}

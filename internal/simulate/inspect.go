@@ -54,7 +54,7 @@ func Follow(ctx context.Context, file *launch.File, options Options, w Warp, lim
 	options.Functional = true
 	j, device, err := start(ctx, file, options)
 	for i := 0; err == nil && i < w.Launch; i++ {
-		err = j.run(ctx, i, device, nil)
+		err = j.run(ctx, i, device)
 	}
 	if err != nil {
 		return nil, err

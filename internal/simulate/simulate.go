@@ -67,6 +67,7 @@ type job struct {
 	file     *launch.File
 	config   *gpu.Config
 	launches []prepared
+	timer    *pipeline.Device // nil without timing
 	result   *stats.Run
 }
 
@@ -76,9 +77,11 @@ func Run(ctx context.Context, file *launch.File, options Options) (*stats.Run, e
 	if err != nil {
 		return nil, err
 	}
-	timer := pipeline.NewDevice(j.config)
+	if !j.Functional {
+		j.timer = pipeline.NewDevice(j.config)
+	}
 	for i := range j.launches {
-		if err := j.run(ctx, i, device, timer); err != nil {
+		if err := j.run(ctx, i, device); err != nil {
 			return nil, err
 		}
 	}
@@ -124,13 +127,13 @@ func (j *job) monitor(ctx context.Context, i int) func(traces.Progress) error {
 // capacity returns how many blocks of the i-th launch the GPU holds at once.
 func (j *job) capacity(i int) int { return j.launches[i].occupancy.Blocks * j.config.SM.Count }
 
-func (j *job) run(ctx context.Context, i int, device *emulate.Device, timer *pipeline.Device) error {
+func (j *job) run(ctx context.Context, i int, device *emulate.Device) error {
 	l, monitor := &j.launches[i], j.monitor(ctx, i)
 	source, timing, err := device.Launch(l.Config), &pipeline.Timing{}, error(nil)
 	if j.Functional {
 		timing.Visits, err = source.Run(j.capacity(i), monitor)
 	} else {
-		timing, err = timer.Run(pipeline.Launch{
+		timing, err = j.timer.Run(pipeline.Launch{
 			Kernel: l.Kernel, Shape: l.Shape, Occupancy: l.occupancy, Source: source, Workers: j.Workers, Monitor: monitor,
 		})
 	}

@@ -20,6 +20,9 @@ const (
 	interrupted = 130
 )
 
+// commands are those that register themselves.
+var commands []func() *cobra.Command
+
 // Main runs one command and returns its exit status.
 func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
@@ -30,6 +33,9 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceErrors: true,
 	}
 	root.AddCommand(runCommand(), checkCommand(), explainCommand(), parseCommand(), initCommand(), gpusCommand(), examplesCommand())
+	for _, command := range commands {
+		root.AddCommand(command())
+	}
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

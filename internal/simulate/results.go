@@ -1,0 +1,29 @@
+package simulate
+
+import (
+	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/sass"
+	"github.com/tracesim/tracesim/pipeline"
+	"github.com/tracesim/tracesim/stats"
+)
+
+func (j *job) results(l *prepared, t *pipeline.Timing, splits []machine.Split) stats.Launch {
+	k := l.Kernel
+	result := stats.Launch{
+		Kernel: k.Name, Arch: k.Arch, Shape: l.Shape, Registers: k.Resources.Registers, SharedBytes: k.Resources.SharedBytes,
+		BlocksPerSM: l.occupancy.Blocks, OccupancyLimit: l.occupancy.Limit, WarpSlots: j.config.SM.Warps,
+		Cycles: t.Cycles, Overhead: min(t.Cycles, j.config.Launch.Overhead), ActiveCycles: t.ActiveCycles, WarpCycles: t.WarpCycles,
+		Traffic: t.Traffic, Splits: splits, Instructions: make([]stats.Instruction, len(k.Code)),
+	}
+	for i := range k.Code {
+		in, stalls := &k.Code[i], [machine.NumStalls]int64{}
+		if t.Stalls != nil {
+			stalls = t.Stalls[i]
+		}
+		result.Instructions[i] = stats.Instruction{
+			PC: in.PC, SASS: in.Text, SourceFile: in.Source.File, SourceLine: in.Source.Line, Visits: t.Visits[i], Stalls: stalls,
+			Branch: in.Info().Class == sass.Branch && in.Opcode != "EXIT",
+		}
+	}
+	return result
+}

@@ -7,12 +7,12 @@ import (
 	"github.com/tracesim/tracesim/traces"
 )
 
-func (s *sm) accessShared(op *op, e *traces.Event, now cycle) (start, done cycle) {
+func (s *sm) accessShared(w *warp, op *op, e *traces.Event, now cycle) (start, done cycle) {
 	var lanes machine.LaneMask
 	if e.Enabled != 0 {
 		lanes = e.Access.Lanes[machine.Shared]
 	}
-	return s.l1.Shared(now, &op.access, lanes, &e.Access, &s.part.patterns[op.pattern])
+	return s.l1.Shared(now, w.next, &op.access, lanes, &e.Access, &s.part.patterns[op.pattern])
 }
 
 // accessGlobal hands an access to the L1, which calls Accepted and Completed as it learns the times.
@@ -21,7 +21,7 @@ func (s *sm) accessGlobal(core *subCore, w *warp, op *op, e *traces.Event, now c
 	issued := now
 	if e.Enabled != 0 && op.space != sass.NoAccess {
 		if at = &e.Access; at.Lanes[machine.Shared] != 0 {
-			issued, _ = s.accessShared(op, e, now)
+			issued, _ = s.accessShared(w, op, e, now)
 		}
 	}
 	ticket := memory.Ticket{Instruction: int32(w.next), Warp: uint8(w.number), Place: uint8(core.queue(unitLG).push(machine.Never))}

@@ -15,6 +15,7 @@ func (s *sm) admit(a arrival) {
 	at := s.launcher.Reserve(a.at, machine.TicksOf(launch.BlockInterval)+perWarp*machine.Ticks(n))
 	s.source.Start(a.slot, a.block)
 	s.blocks[a.slot] = block{live: n}
+	s.use.Blocks++
 	if s.resident++; s.resident == 1 {
 		s.activeFrom = max(at, s.idleFrom)
 	}
@@ -42,14 +43,15 @@ func (s *sm) admit(a arrival) {
 func (s *sm) retire(w *warp) {
 	end := max(w.held, w.drained)
 	s.part.counts[w.next].stalls[machine.Drain] += int64(end - w.booked)
-	s.part.warpCycles += int64(end - s.history.started[w.number])
+	s.use.WarpCycles += int64(end - s.history.started[w.number])
+	s.part.series.Resident(s.history.started[w.number], end)
 	b := &s.blocks[w.slot]
 	if b.live, b.end = b.live-1, max(b.end, end); b.live > 0 {
 		return
 	}
 	s.part.finished = append(s.part.finished, vacancy{b.end, s.id, w.slot})
 	if s.resident, s.idleFrom = s.resident-1, max(s.idleFrom, b.end); s.resident == 0 {
-		s.activeCycles += s.idleFrom - s.activeFrom
+		s.use.ActiveCycles += s.idleFrom - s.activeFrom
 	}
 }
 

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/pipeline/internal/memory"
+	"github.com/tracesim/tracesim/pipeline/internal/series"
 	"github.com/tracesim/tracesim/traces"
 )
 
@@ -23,14 +24,16 @@ type partition struct {
 	sms      []*sm
 	outbox   *memory.Outbox
 	wheel    wheel
-	counts   []counts         // by instruction
+	counts   []counts           // by instruction
+	accesses []machine.Accesses // likewise
+	series   *series.Series
 	patterns []memory.Pattern // by shared-memory instruction
 
-	issued, warpCycles int64
-	finished           []vacancy
-	next               cycle // the earliest that anything happens in it
-	fault              error
-	faultAt            cycle
+	issued   int64
+	finished []vacancy
+	next     cycle // the earliest that anything happens in it
+	fault    error
+	faultAt  cycle
 }
 
 type counts struct {
@@ -42,10 +45,11 @@ func newEngine(d *Device, launch Launch) *engine {
 	used := min(d.config.SM.Count, launch.Shape.Grid.Size())
 	workers := max(min(launch.Workers, used), 1)
 	e := &engine{Launch: launch, device: d, program: decode(launch.Kernel, d.config), crew: newCrew(workers), start: d.now}
-	d.l2.Start(workers)
+	d.l2.Start(workers, d.now, d.window)
 	for i := range workers {
 		p := &partition{
 			outbox: d.l2.NewOutbox(), faultAt: machine.Never,
+			series: series.New(d.now, d.window), accesses: make([]machine.Accesses, len(e.program.ops)),
 			counts: make([]counts, len(e.program.ops)), patterns: make([]memory.Pattern, e.program.patterns),
 		}
 		for id := i * used / workers; id < (i+1)*used/workers; id++ {
@@ -91,20 +95,25 @@ func (e *engine) run() error {
 		if e.dispatcher.refill() {
 			next = e.end
 		}
-		e.start = max(e.end, next)
+		// Windows keep to one grid, so that each lies within an interval of the series.
+		if e.start = max(e.end, next); e.start < machine.Never {
+			e.start -= (e.start - e.end) % e.device.window
+		}
 	}
 	return nil
 }
 
 func (p *partition) step(start, end cycle) {
 	p.outbox.Turn()
-	p.next = machine.Never
+	before := p.issued
+	p.next, p.issued = machine.Never, 0
 	for _, s := range p.sms {
 		if s.next < end {
 			s.run(start, end)
 		}
-		p.next = min(p.next, s.next)
+		p.next, p.issued = min(p.next, s.next), p.issued+s.use.Issued
 	}
+	p.series.At(start).Issued += p.issued - before
 }
 
 func (e *engine) fault() error {
@@ -115,27 +124,4 @@ func (e *engine) fault() error {
 		}
 	}
 	return first.fault
-}
-
-func (e *engine) timing() *Timing {
-	n, config := len(e.Kernel.Code), e.device.config
-	t := &Timing{Visits: make([]machine.Visits, n), Stalls: make([][machine.NumStalls]int64, n), Traffic: e.device.l2.Traffic()}
-	for _, p := range e.partitions {
-		t.Issued, t.WarpCycles = t.Issued+p.issued, t.WarpCycles+p.warpCycles
-		for i, c := range p.counts[:n] {
-			t.Visits[i].Add(c.visits)
-			for reason, cycles := range c.stalls {
-				t.Stalls[i][reason] += cycles
-			}
-		}
-	}
-	last := e.device.now
-	for _, s := range e.sms {
-		// The overhead already covers a last store that meets no queue.
-		last = max(last, s.idleFrom, s.l1.Drained()-config.L2.HitLatency-config.L2.FarLatency)
-		t.ActiveCycles += s.activeCycles
-		t.Traffic.Add(s.l1.Traffic)
-	}
-	t.Cycles = last - e.device.now + config.Launch.Overhead
-	return t
 }

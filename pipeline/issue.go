@@ -23,7 +23,7 @@ func (s *sm) issue(core *subCore, w *warp, now cycle) {
 		return
 	}
 	counts.visits.Count(e.Fresh, e.Enabled)
-	s.part.issued++
+	s.use.Issued++
 
 	w.delayed = now + op.Delay
 	if op.unit.queued() {
@@ -80,7 +80,7 @@ func (s *sm) enqueue(core *subCore, w *warp, op *op, e *traces.Event, now cycle)
 	}
 	var start, done cycle
 	if op.space == sass.SharedAccess {
-		start, done = s.accessShared(op, e, now)
+		start, done = s.accessShared(w, op, e, now)
 	} else {
 		start, done = s.serve(core, op, e, now)
 	}

@@ -42,27 +42,6 @@ type Launch struct {
 	Monitor func(traces.Progress) error
 }
 
-// MaxIntervals is the length of the longest series. A longer launch has longer intervals.
-const MaxIntervals = 512
-
-// Timing is what a launch took.
-type Timing struct {
-	Cycles       cycle // elapsed, with the launch overhead
-	ActiveCycles cycle // in which an SM had a warp, summed over the SMs
-	WarpCycles   int64 // from each warp's start to its end, summed
-	Issued       int64 // instructions, those issued once more included
-
-	// By instruction. The stalls add up to WarpCycles.
-	Visits   []machine.Visits
-	Stalls   [][machine.NumStalls]int64
-	Accesses []machine.Accesses
-
-	Traffic machine.Traffic
-	Units   []machine.UnitUse
-	SMs     []machine.SMUse    // those that ran a block
-	Series  []machine.Interval // without gaps, and at most MaxIntervals
-}
-
 // Run times one launch. An error from the source comes back as it is; of several, the earliest by cycle and SM.
 func (d *Device) Run(launch Launch) (*Timing, error) {
 	e := newEngine(d, launch)

@@ -36,8 +36,9 @@ type sm struct {
 	arrivals      []arrival
 	launcher      machine.Server
 
-	resident                           int // blocks
-	activeFrom, idleFrom, activeCycles cycle
+	resident             int // blocks
+	activeFrom, idleFrom cycle
+	use                  machine.SMUse
 }
 
 func newSM(id int, e *engine, p *partition) *sm {
@@ -48,7 +49,7 @@ func newSM(id int, e *engine, p *partition) *sm {
 		cores: make([]subCore, c.SM.SubCores), warps: make([]warp, slots*perBlock), blocks: make([]block, slots), warpsPerBlock: perBlock,
 		fetch: newFetchUnit(c, e.program), next: machine.Never,
 	}
-	s.l1 = memory.NewL1(c, id, e.Occupancy.SharedKiB, p.outbox, s)
+	s.l1 = memory.NewL1(c, id, e.Occupancy.SharedKiB, p.outbox, p.accesses, s)
 	for i := range s.cores {
 		for u, depth := range []int{c.Queue.Special, c.Queue.MIO, c.Queue.LG} {
 			s.cores[i].queues[u].leaves = make([]cycle, depth)

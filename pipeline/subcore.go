@@ -10,7 +10,8 @@ import (
 type unit uint8
 
 const (
-	unitSpecial unit = iota + 9
+	unitNone    unit = 0
+	unitSpecial unit = iota + 8
 	unitMIO
 	unitLG
 	numUnits

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/traces"
@@ -19,6 +20,16 @@ func sectorsOf(words uint32) sectors {
 	const low = 0x7f7f7f7f
 	nonZero := (words&low + low | words) &^ low
 	return sectors(nonZero >> 7 * 0x01020408 >> 24)
+}
+
+// countSectors adds the sectors that an access touches, and the fewest that could hold its distinct bytes.
+func countSectors(a *machine.Accesses, touches []touch, laneBytes int) {
+	words := 0
+	for _, t := range touches {
+		a.Sectors += int64(sectorsOf(t.words).count())
+		words += bits.OnesCount32(t.words)
+	}
+	a.IdealSectors += int64(machine.RoundUp(min(4*words, laneBytes), machine.SectorBytes) / machine.SectorBytes)
 }
 
 // coalesceGlobal appends the lines that the lanes touch, in the order of their first lanes.

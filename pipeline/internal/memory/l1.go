@@ -55,8 +55,9 @@ type L1 struct {
 	pass, least, fill, flit machine.Ticks
 	client                  Client
 	outbox                  *Outbox
-	side                    uint8  // the L2 partition that the SM is attached to
-	localLines              uint64 // where its warps' stacks start
+	accesses                []machine.Accesses // by instruction
+	side                    uint8              // the L2 partition that the SM is attached to
+	localLines              uint64             // where its warps' stacks start
 	cache                   cache
 	data, port              machine.Server
 	start, end              cycle // of the window
@@ -101,10 +102,10 @@ const (
 )
 
 // NewL1 returns an SM's empty L1, of which sharedKiB are set aside for shared memory.
-func NewL1(c *gpu.Config, sm, sharedKiB int, outbox *Outbox, client Client) *L1 {
+func NewL1(c *gpu.Config, sm, sharedKiB int, outbox *Outbox, accesses []machine.Accesses, client Client) *L1 {
 	l1 := &c.L1
 	return &L1{
-		config: l1, client: client, outbox: outbox, side: uint8(sm % c.L2.Partitions),
+		config: l1, client: client, outbox: outbox, accesses: accesses, side: uint8(sm % c.L2.Partitions),
 		pass: machine.TicksOf(l1.PassInterval), least: machine.TicksOf(l1.GlobalInterval),
 		fill: machine.TicksOf(l1.FillInterval), flit: machine.TicksOf(l1.FlitInterval),
 		localLines: firstLocalLine + uint64(sm)*machine.MaxWarps*stackLines,
@@ -117,13 +118,15 @@ func NewL1(c *gpu.Config, sm, sharedKiB int, outbox *Outbox, client Client) *L1 
 func (l *L1) Occupy(now cycle, busy machine.Ticks) machine.Cycle { return l.data.Reserve(now, busy) }
 
 // Shared times the shared-memory lanes of an access. With no lanes it still takes a pass.
-func (l *L1) Shared(now cycle, op *Op, m machine.LaneMask, at *traces.Access, pattern *Pattern) (start, done machine.Cycle) {
+func (l *L1) Shared(now cycle, instruction int, op *Op, m machine.LaneMask, at *traces.Access, pattern *Pattern) (start, done machine.Cycle) {
 	passes := 1
 	if m != 0 {
 		var least int
 		passes, least = pattern.count(op, m, at, &l.scratch)
 		l.Traffic.SharedPasses += int64(passes)
 		l.Traffic.SharedConflicts += int64(passes - least)
+		l.accesses[instruction].SharedPasses += int64(passes)
+		l.accesses[instruction].SharedConflicts += int64(passes - least)
 	}
 	start = l.data.Reserve(now, l.pass*machine.Ticks(passes))
 	return start, start + l.config.SharedLatency + l.config.PassLatency*cycle(passes-1)
@@ -140,6 +143,7 @@ func (l *L1) Submit(now cycle, op *Op, t Ticket, at *traces.Access, deferred boo
 			l.touches = coalesceLocal(l.touches, m, at, op.Size, l.localLines+uint64(t.Warp)*stackLines)
 		}
 		q.partial = op.Size < 4 && !at.Contiguous
+		countSectors(&l.accesses[t.Instruction], l.touches[q.from:], (at.Lanes[machine.Global]|at.Lanes[machine.Local]).Count()*op.Size)
 	}
 	q.to = int32(len(l.touches))
 	if l.head == len(l.queue) && l.accept(&q) {
@@ -152,6 +156,9 @@ func (l *L1) Submit(now cycle, op *Op, t Ticket, at *traces.Access, deferred boo
 // Busy reports whether the L1 has work for the next window.
 func (l *L1) Busy() bool { return l.head < len(l.queue) || len(l.posted) > 0 || len(l.waiting) > 0 }
 
+// Used returns how long the data path and the port to L2 have been busy.
+func (l *L1) Used() (data, port machine.Ticks) { return l.data.Used(), l.port.Used() }
+
 // Drained returns when the last request is answered.
 func (l *L1) Drained() machine.Cycle { return l.latest }
 
@@ -159,7 +166,8 @@ func (l *L1) Drained() machine.Cycle { return l.latest }
 func (l *L1) Begin(start, end cycle) {
 	l.start, l.end = start, end
 	for _, p := range l.posted {
-		done := l.outbox.answer(p)
+		done, hits := l.outbox.answer(p)
+		l.accesses[p.instruction].L2Hits += int64(hits)
 		*l.answer(l.answered), l.latest = done, max(l.latest, done)
 		l.answered++
 	}
@@ -222,7 +230,7 @@ func (l *L1) accept(q *queued) bool {
 	w.done = start + l.config.HitLatency + l.config.PassLatency*cycle(passes-1)
 	for i := range touches {
 		if q.op.Kind == Load {
-			w.done = max(w.done, l.load(q.op, &touches[i], ready, start))
+			w.done = max(w.done, l.load(q, &touches[i], ready, start))
 		} else {
 			l.write(q, &touches[i], ready, start)
 		}
@@ -244,10 +252,10 @@ func (l *L1) accept(q *queued) bool {
 }
 
 // load looks up one line. It returns when the data is there, or notes the request that will tell.
-func (l *L1) load(op *Op, t *touch, ready, start cycle) cycle {
+func (l *L1) load(q *queued, t *touch, ready, start cycle) cycle {
 	wanted, number := sectorsOf(t.words), l.sent
 	missing := wanted
-	if !op.Bypass {
+	if !q.op.Bypass {
 		entry, _ := l.cache.touch(t.line)
 		if missing &^= entry.valid(); missing != 0 {
 			entry.add(missing, 0)
@@ -257,9 +265,10 @@ func (l *L1) load(op *Op, t *touch, ready, start cycle) cycle {
 	}
 	l.Traffic.L1Sectors += int64(wanted.count())
 	l.Traffic.L1Hits += int64(wanted.count() - missing.count())
+	l.accesses[q.ticket.Instruction].L1Hits += int64(wanted.count() - missing.count())
 	if missing != 0 {
 		l.data.Reserve(ready, l.fill*machine.Ticks(missing.count()))
-		l.send(request{line: t.line, kind: Load, sectors: missing}, 1, ready, start)
+		l.send(q, request{line: t.line, kind: Load, sectors: missing}, 1, ready, start)
 	}
 	switch {
 	case number >= l.answered:
@@ -294,13 +303,13 @@ func (l *L1) write(q *queued, t *touch, ready, start cycle) {
 		entry, _ := l.cache.touch(t.line)
 		entry.add(whole, 0)
 	}
-	l.send(r, flits, ready, start)
+	l.send(q, r, flits, ready, start)
 }
 
 // send posts a request. One that leaves after the window's end is served as if it left at that end, and answered so much later.
-func (l *L1) send(r request, flits int, ready, start cycle) {
+func (l *L1) send(q *queued, r request, flits int, ready, start cycle) {
 	leaves := max(l.port.Reserve(ready, l.flit*machine.Ticks(flits)), start)
 	r.time, r.side = min(leaves, l.end-1), l.side
-	l.posted = append(l.posted, l.outbox.post(r, leaves-r.time))
+	l.posted = append(l.posted, l.outbox.post(r, q.ticket.Instruction, leaves-r.time))
 	l.sent++
 }

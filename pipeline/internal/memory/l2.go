@@ -5,6 +5,7 @@ import (
 
 	"github.com/tracesim/tracesim/internal/gpu"
 	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/pipeline/internal/series"
 )
 
 // L2 is the shared cache and the DRAM behind it. Each line has a home partition. An SM reads through
@@ -42,6 +43,7 @@ type slice struct {
 // shard is the share of the columns that one worker serves.
 type shard struct {
 	traffic machine.Traffic
+	series  *series.Series
 	counts  []int32
 	order   []*request
 	_       [64]byte // keeps workers off each other's cache lines
@@ -68,8 +70,16 @@ func NewL2(c *gpu.Config) *L2 {
 }
 
 // Start begins a launch that is served in a number of shards. The cache keeps its contents.
-func (c *L2) Start(shards int) {
+func (c *L2) Start(shards int, now, window cycle) {
 	c.shards, c.outboxes, c.places = make([]shard, shards), nil, nil
+	for i := range c.shards {
+		c.shards[i].series = series.New(now, window)
+	}
+	for _, column := range c.columns {
+		for i := range column {
+			column[i].port, column[i].channel = machine.Server{}, machine.Server{}
+		}
+	}
 	for i := range 2 * c.config.Slices {
 		column := i % c.config.Slices / c.config.Partitions
 		c.places = append(c.places, place{uint16(column), uint8(i % c.config.Partitions), int32(column * shards / len(c.columns))})
@@ -82,6 +92,24 @@ func (c *L2) Traffic() (total machine.Traffic) {
 		total.Add(c.shards[i].traffic)
 	}
 	return total
+}
+
+// Series returns the launch's DRAM traffic over time.
+func (c *L2) Series() *series.Series {
+	for _, s := range c.shards[1:] {
+		c.shards[0].series.Merge(s.series)
+	}
+	return c.shards[0].series
+}
+
+// Used returns how long the slices and the DRAM channels have been busy in the launch.
+func (c *L2) Used() (slices, channels machine.Ticks) {
+	for _, column := range c.columns {
+		for i := range column {
+			slices, channels = slices+column[i].port.Used(), channels+column[i].channel.Used()
+		}
+	}
+	return slices, channels
 }
 
 // Serve answers one shard's requests of a window, in the order of cycle, SM and sending.
@@ -109,18 +137,19 @@ func (c *L2) Serve(n int, start, end cycle) {
 	for _, r := range s.order {
 		near, home := &c.columns[r.column][r.side], &c.columns[r.column][r.home]
 		if r.kind == Load {
-			r.time = c.load(r, near, home, &s.traffic)
+			r.hits = uint8(r.sectors.count())
+			r.time = c.load(r, near, home, s)
+			s.traffic.L2Sectors += int64(r.sectors.count())
+			s.traffic.L2Hits += int64(r.hits)
 		} else {
-			r.time = c.store(r, near, home, &s.traffic)
+			r.time = c.store(r, near, home, s)
 		}
 	}
 }
 
 func (c *L2) readCost(s sectors) machine.Ticks { return max(c.read, c.sector*machine.Ticks(s.count())) }
 
-func (c *L2) load(r *request, near, home *slice, t *machine.Traffic) cycle {
-	t.L2Sectors += int64(r.sectors.count())
-	t.L2Hits += int64(r.sectors.count())
+func (c *L2) load(r *request, near, home *slice, t *shard) cycle {
 	start := near.port.Reserve(r.time, c.readCost(r.sectors))
 	if near == home {
 		_, done := c.atHome(r, home, r.sectors, start, t)
@@ -136,11 +165,11 @@ func (c *L2) load(r *request, near, home *slice, t *machine.Traffic) cycle {
 }
 
 // atHome returns a line's entry in its home slice, and when the wanted sectors are there.
-func (c *L2) atHome(r *request, home *slice, wanted sectors, start cycle, t *machine.Traffic) (*cacheLine, cycle) {
+func (c *L2) atHome(r *request, home *slice, wanted sectors, start cycle, t *shard) (*cacheLine, cycle) {
 	entry := c.touch(home, r, t)
 	if missing := wanted &^ entry.valid(); missing != 0 {
 		if r.kind == Load {
-			t.L2Hits -= int64(missing.count())
+			r.hits -= uint8(missing.count())
 		}
 		missing = c.widen(missing) &^ entry.valid()
 		busy := c.dramSector * machine.Ticks(missing.count())
@@ -148,9 +177,11 @@ func (c *L2) atHome(r *request, home *slice, wanted sectors, start cycle, t *mac
 		if open := &home.open[mix(piece)>>28]; *open != piece {
 			*open, busy = piece, max(busy, c.dramRow)
 		}
-		t.DRAMRead += int64(missing.count() * machine.SectorBytes)
+		t.traffic.DRAMRead += int64(missing.count() * machine.SectorBytes)
 		entry.add(missing, 0)
-		entry.fill = int64(max(start, home.channel.Reserve(r.time, busy)) + c.config.HitLatency + c.dram.Latency)
+		read := home.channel.Reserve(r.time, busy)
+		t.series.At(read).DRAMRead += int64(missing.count() * machine.SectorBytes)
+		entry.fill = int64(max(start, read) + c.config.HitLatency + c.dram.Latency)
 	}
 	return entry, max(start+c.config.HitLatency, cycle(entry.fill))
 }
@@ -167,7 +198,7 @@ func (c *L2) widen(s sectors) sectors {
 }
 
 // store serves a store, which needs nothing from DRAM, or an atomic, which does.
-func (c *L2) store(r *request, near, home *slice, t *machine.Traffic) cycle {
+func (c *L2) store(r *request, near, home *slice, t *shard) cycle {
 	busy, wanted := c.write*machine.Ticks(r.cost), sectors(0)
 	if r.kind == Atomic {
 		busy, wanted = c.atomic*machine.Ticks(r.cost), r.sectors
@@ -187,11 +218,12 @@ func (c *L2) store(r *request, near, home *slice, t *machine.Traffic) cycle {
 }
 
 // touch finds or makes a line's entry, and writes back the line that it replaces.
-func (c *L2) touch(s *slice, r *request, t *machine.Traffic) *cacheLine {
+func (c *L2) touch(s *slice, r *request, t *shard) *cacheLine {
 	entry, evicted := s.cache.touch(r.line)
 	if evicted != 0 {
-		t.DRAMWritten += int64(evicted.count() * machine.SectorBytes)
-		s.channel.Reserve(r.time, max(c.dramWrite*machine.Ticks(evicted.count()), c.dramRow))
+		t.traffic.DRAMWritten += int64(evicted.count() * machine.SectorBytes)
+		written := s.channel.Reserve(r.time, max(c.dramWrite*machine.Ticks(evicted.count()), c.dramRow))
+		t.series.At(written).DRAMWritten += int64(evicted.count() * machine.SectorBytes)
 	}
 	return entry
 }

@@ -12,12 +12,14 @@ type request struct {
 	kind    Kind
 	sectors sectors
 	cost    uint8 // flits of a store, or passes of an atomic
+	hits    uint8 // once served: the sectors of a load that were in L2
 }
 
 // posting is where a request's answer will be.
 type posting struct {
 	shard, index int32
-	late         cycle
+	instruction  int32
+	late         int32
 }
 
 // Outbox collects the requests of a run of neighbouring SMs, sorted by the shard of L2 that serves them.
@@ -50,7 +52,7 @@ func (o *Outbox) Len() (n int) {
 	return n
 }
 
-func (o *Outbox) post(r request, late cycle) posting {
+func (o *Outbox) post(r request, instruction int32, late cycle) posting {
 	// Consecutive pieces of memory go round all slices, and each round starts at a scrambled place, so no stride camps on one.
 	c := o.l2
 	piece := r.line * machine.LineBytes / c.interleave
@@ -58,7 +60,7 @@ func (o *Outbox) post(r request, late cycle) posting {
 	r.column, r.home = place.column, place.home
 	list := &o.current[place.shard]
 	*list = append(*list, r)
-	return posting{place.shard, int32(len(*list) - 1), late}
+	return posting{place.shard, int32(len(*list) - 1), instruction, int32(late)}
 }
 
 func scramble(n uint64) uint64 {
@@ -66,4 +68,7 @@ func scramble(n uint64) uint64 {
 	return mix(n ^ n>>29)
 }
 
-func (o *Outbox) answer(p posting) cycle { return o.previous[p.shard][p.index].time + p.late }
+func (o *Outbox) answer(p posting) (done cycle, hits int) {
+	r := &o.previous[p.shard][p.index]
+	return r.time + cycle(p.late), int(r.hits)
+}

@@ -25,12 +25,7 @@ type file struct {
 }
 
 func (r *Run) files(ctx context.Context, buffers bool) []file {
-	files := []file{
-		{"launches.parquet", table(r, r.launchRows())},
-		{"instructions.parquet", table(r, r.instructionRows())},
-		{"stalls.parquet", table(r, r.stallRows())},
-		{"branches.parquet", table(r, r.branchRows())},
-	}
+	files := r.tables()
 	for _, b := range r.Buffers {
 		if buffers {
 			files = append(files, file{"buffers/" + b.Name + ".npy", func(w io.Writer) error { return b.writeNPY(ctx, w) }})

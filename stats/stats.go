@@ -14,6 +14,27 @@ type Run struct {
 	Notes      []string
 	Launches   []Launch
 	Buffers    []Buffer
+
+	Version string  // of the tracesim that simulated it; empty means this one
+	Inputs  []Input // the files that it came from
+
+	// In a sweep. For all its runs to load as one table, each needs the same labels, in the same order and of the same types.
+	ID     string // becomes the column run of every table
+	Labels []Label
+}
+
+// Input identifies a file that a run read.
+type Input struct {
+	Role   string `json:"role"`   // such as launch, listing or trace
+	Name   string `json:"name"`   // without its folder, which depends on the host
+	SHA256 string `json:"sha256"` // of its bytes, in hexadecimal
+}
+
+// Label is a value that sets a run apart from the others of its sweep, such as its input or a varied setting.
+// It becomes a column of the table of launches.
+type Label struct {
+	Key   string
+	Value any // a bool, int64, float64 or string, which is then the column's type
 }
 
 // Launch is the results of one launch. Without timing, all that counts cycles or traffic is zero.
@@ -35,6 +56,9 @@ type Launch struct {
 	Traffic      machine.Traffic
 	Instructions []Instruction
 	Splits       []machine.Split
+	Units        []machine.UnitUse
+	SMs          []machine.SMUse // those that ran a block
+	Series       []machine.Interval
 }
 
 // Instruction is the results of one static instruction.
@@ -45,7 +69,8 @@ type Instruction struct {
 	SourceLine int
 	Branch     bool
 	machine.Visits
-	Stalls [machine.NumStalls]int64 // warp-cycles spent waiting to issue it, and issuing it
+	Stalls   [machine.NumStalls]int64 // warp-cycles spent waiting to issue it, and issuing it
+	Accesses machine.Accesses
 }
 
 // Buffer is a buffer's contents after the last launch.
@@ -99,6 +124,14 @@ func (l *Launch) TheoreticalOccupancy() float64 {
 // AchievedOccupancy returns the share that it filled on average, while an SM was active.
 func (l *Launch) AchievedOccupancy() float64 {
 	return ratio(l.WarpCycles, int64(l.ActiveCycles)*int64(l.WarpSlots))
+}
+
+// Utilization returns the share of the launch's cycles in which the units of one kind were busy, on average over them.
+func (l *Launch) Utilization(u machine.UnitUse) float64 {
+	if u.Busy == 0 {
+		return 0
+	}
+	return u.Busy / float64(u.Count) / float64(l.Cycles)
 }
 
 func (r *Run) microseconds(cycles machine.Cycle) float64 {

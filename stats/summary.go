@@ -22,7 +22,8 @@ import (
 const (
 	hottestShown  = 6
 	branchesShown = 3
-	leastShown    = 0.01 // of all warp-cycles
+	unitsShown    = 4
+	leastShown    = 0.01 // as a share
 	barWidth      = 24
 )
 
@@ -106,10 +107,22 @@ func (s *summary) overview() {
 	if t.SharedPasses > 0 {
 		s.line("  Shared memory", say("%d passes, %s of them for bank conflicts", t.SharedPasses, percent(ratio(t.SharedConflicts, t.SharedPasses))))
 	}
+	if units := s.busiestUnits(); len(units) > 0 {
+		s.line("  Busiest units", strings.Join(units, ", "))
+	}
+}
+
+func (s *summary) busiestUnits() (units []string) {
+	for _, i := range byWeight(len(s.Units), func(i int) float64 { return s.Utilization(s.Units[i]) }) {
+		if share := s.Utilization(s.Units[i]); share >= leastShown && len(units) < unitsShown {
+			units = append(units, s.Units[i].Name+" "+percent(share))
+		}
+	}
+	return units
 }
 
 // byWeight returns the indices up to n whose weight is not zero, heaviest first.
-func byWeight(n int, weight func(int) int64) (order []int) {
+func byWeight[W int64 | float64](n int, weight func(int) W) (order []int) {
 	for i := range n {
 		if weight(i) > 0 {
 			order = append(order, i)
@@ -151,8 +164,8 @@ func (s *summary) hottest() {
 }
 
 func (s *summary) divergence() {
-	branches, issued := s.branches(), s.Visits().Executed
-	order := byWeight(len(branches), func(i int) int64 { return int64(branches[i].LostSlots) })
+	branches, issued := s.branchRows(0), s.Visits().Executed
+	order := byWeight(len(branches), func(i int) float64 { return branches[i].LostSlots })
 	for n, i := range order[:min(len(order), branchesShown)] {
 		b, joined := branches[i], "never joins"
 		if share := b.LostSlots / float64(issued); share >= leastShown {

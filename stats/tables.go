@@ -1,141 +1,110 @@
 package stats
 
 import (
-	"io"
+	"cmp"
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/compress/zstd"
-
 	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/version"
+	"github.com/tracesim/tracesim/stats/internal/table"
 )
 
-// docs/results.md describes these tables. Columns may be added; none may be removed or change its meaning.
-
-const (
-	schemaKey     = "tracesim.schema"
-	schemaVersion = "1"
-)
-
-type launchRow struct {
-	Launch             int32   `parquet:"launch"`
-	Kernel             string  `parquet:"kernel"`
-	Arch               string  `parquet:"arch"`
-	GPU                string  `parquet:"gpu"`
-	Functional         bool    `parquet:"functional"`
-	GridX              int32   `parquet:"grid_x"`
-	GridY              int32   `parquet:"grid_y"`
-	GridZ              int32   `parquet:"grid_z"`
-	BlockX             int32   `parquet:"block_x"`
-	BlockY             int32   `parquet:"block_y"`
-	BlockZ             int32   `parquet:"block_z"`
-	Registers          int32   `parquet:"registers"`
-	SharedBytes        int32   `parquet:"shared_bytes"`
-	BlocksPerSM        int32   `parquet:"blocks_per_sm"`
-	OccupancyLimit     string  `parquet:"occupancy_limit"`
-	Cycles             int64   `parquet:"cycles"`
-	Microseconds       float64 `parquet:"microseconds"`
-	ActiveCycles       int64   `parquet:"sm_active_cycles"`
-	WarpCycles         int64   `parquet:"warp_cycles"`
-	WarpInstructions   int64   `parquet:"warp_instructions"`
-	ThreadInstructions int64   `parquet:"thread_instructions"`
-	PredicatedOn       int64   `parquet:"thread_instructions_predicated_on"`
-	IPC                float64 `parquet:"ipc"`
-	Occupancy          float64 `parquet:"achieved_occupancy"`
-	SharedPasses       int64   `parquet:"shared_passes"`
-	SharedConflicts    int64   `parquet:"shared_conflicts"`
-	L1Sectors          int64   `parquet:"l1_sectors"`
-	L1Hits             int64   `parquet:"l1_hits"`
-	L2Sectors          int64   `parquet:"l2_sectors"`
-	L2Hits             int64   `parquet:"l2_hits"`
-	StoredSectors      int64   `parquet:"stored_sectors"`
-	DRAMRead           int64   `parquet:"dram_read_bytes"`
-	DRAMWritten        int64   `parquet:"dram_written_bytes"`
-	Meta               string  `parquet:"meta"`
+// tables returns the files that hold the run.
+func (r *Run) tables() []file {
+	launches := tableOf(r, r.launchRows)
+	for _, label := range r.Labels {
+		launches.After = append(launches.After, table.Constant{Name: labelColumn(label.Key), Value: label.Value})
+	}
+	return []file{
+		{launchesFile, launches.Write},
+		{instructionsFile, tableOf(r, (*Launch).instructionRows).Write},
+		{stallsFile, tableOf(r, (*Launch).stallRows).Write},
+		{branchesFile, tableOf(r, (*Launch).branchRows).Write},
+		{unitsFile, tableOf(r, (*Launch).unitRows).Write},
+		{smsFile, tableOf(r, (*Launch).smRows).Write},
+		{seriesFile, tableOf(r, (*Launch).intervalRows).Write},
+	}
 }
 
-type instructionRow struct {
-	Launch       int32  `parquet:"launch"`
-	PC           int64  `parquet:"pc"`
-	SASS         string `parquet:"sass"`
-	SourceFile   string `parquet:"source_file"`
-	SourceLine   int32  `parquet:"source_line"`
-	Executed     int64  `parquet:"executed"`
-	Threads      int64  `parquet:"threads"`
-	PredicatedOn int64  `parquet:"threads_predicated_on"`
-	WarpCycles   int64  `parquet:"warp_cycles"`
-}
-
-type stallRow struct {
-	Launch     int32  `parquet:"launch"`
-	PC         int64  `parquet:"pc"`
-	Reason     string `parquet:"reason"`
-	WarpCycles int64  `parquet:"warp_cycles"`
-}
-
-type branchRow struct {
-	Launch    int32   `parquet:"launch"`
-	PC        int64   `parquet:"pc"`
-	SASS      string  `parquet:"sass"`
-	Executed  int64   `parquet:"executed"`
-	Splits    int64   `parquet:"splits"`
-	Joins     int64   `parquet:"joins"`
-	JoinPC    int64   `parquet:"join_pc"`
-	LostSlots float64 `parquet:"lost_issue_slots"`
-}
-
-// text makes a string fit for a Parquet column, which must be UTF-8; a path in a listing need not be.
-func text(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
-
-func (r *Run) launchRows() (rows []launchRow) {
+// tableOf gathers the rows of all launches.
+func tableOf[Row any](r *Run, rows func(l *Launch, launch int32) []Row) table.Table[Row] {
+	t := table.Table[Row]{Metadata: map[string]string{
+		schemaKey: strconv.Itoa(SchemaVersion), versionKey: cmp.Or(r.Version, version.String()), settingsKey: r.Settings,
+		inputsKey: jsonList(r.Inputs), notesKey: jsonList(r.Notes),
+	}}
+	if r.ID != "" {
+		t.Before = []table.Constant{{Name: runColumn, Value: r.ID}}
+	}
 	for i := range r.Launches {
-		l := &r.Launches[i]
-		v, grid, block, t := l.Visits(), l.Shape.Grid, l.Shape.Block, l.Traffic
-		rows = append(rows, launchRow{
-			Launch: int32(i), Kernel: text(l.Kernel), Arch: l.Arch.String(), GPU: text(r.GPU), Functional: r.Functional,
-			GridX: int32(grid.X), GridY: int32(grid.Y), GridZ: int32(grid.Z), BlockX: int32(block.X), BlockY: int32(block.Y), BlockZ: int32(block.Z),
-			Registers: int32(l.Registers), SharedBytes: int32(l.SharedBytes + l.Shape.SharedBytes),
-			BlocksPerSM: int32(l.BlocksPerSM), OccupancyLimit: l.OccupancyLimit,
-			Cycles: int64(l.Cycles), Microseconds: r.microseconds(l.Cycles), ActiveCycles: int64(l.ActiveCycles), WarpCycles: l.WarpCycles,
-			WarpInstructions: v.Executed, ThreadInstructions: v.Threads, PredicatedOn: v.PredicatedOn,
-			IPC: l.IPC(), Occupancy: l.AchievedOccupancy(),
-			SharedPasses: t.SharedPasses, SharedConflicts: t.SharedConflicts, L1Sectors: t.L1Sectors, L1Hits: t.L1Hits,
-			L2Sectors: t.L2Sectors, L2Hits: t.L2Hits, StoredSectors: t.StoredSectors, DRAMRead: t.DRAMRead, DRAMWritten: t.DRAMWritten,
-			Meta: r.Meta,
+		t.Rows = append(t.Rows, rows(&r.Launches[i], int32(i))...)
+	}
+	return t
+}
+
+func jsonList[T Input | string](list []T) string {
+	text, _ := json.Marshal(append([]T{}, list...)) // strings always encode
+	return string(text)
+}
+
+// labelPrefix sets a label apart from a column of the same name.
+const labelPrefix = "vary."
+
+// labelColumn ignores letter case, as SQL does.
+func labelColumn(key string) string {
+	named := func(f reflect.StructField) bool { return strings.EqualFold(table.Name(f), key) }
+	if slices.ContainsFunc(table.Fields[launchRow](), named) || strings.EqualFold(key, runColumn) || strings.HasPrefix(key, labelPrefix) {
+		return labelPrefix + key
+	}
+	return key
+}
+
+func (r *Run) launchRows(l *Launch, launch int32) []launchRow {
+	v, grid, block := l.Visits(), l.Shape.Grid, l.Shape.Block
+	return []launchRow{{
+		Launch: launch, Kernel: l.Kernel, Arch: l.Arch.String(), GPU: r.GPU, Functional: r.Functional,
+		GridX: int32(grid.X), GridY: int32(grid.Y), GridZ: int32(grid.Z), BlockX: int32(block.X), BlockY: int32(block.Y), BlockZ: int32(block.Z),
+		Registers: int32(l.Registers), SharedBytes: int32(l.SharedBytes + l.Shape.SharedBytes), DynamicSharedBytes: int32(l.Shape.SharedBytes),
+		BlocksPerSM: int32(l.BlocksPerSM), OccupancyLimit: l.OccupancyLimit, WarpSlots: int32(l.WarpSlots), ClockMHz: int32(r.ClockMHz),
+		Cycles: int64(l.Cycles), Overhead: int64(l.Overhead), Microseconds: r.microseconds(l.Cycles),
+		ActiveCycles: int64(l.ActiveCycles), WarpCycles: l.WarpCycles,
+		WarpInstructions: v.Executed, ThreadInstructions: v.Threads, PredicatedOn: v.PredicatedOn,
+		IPC: l.IPC(), LaneUse: l.LaneUse(), Occupancy: l.AchievedOccupancy(),
+		trafficColumns: trafficColumns(l.Traffic), Meta: r.Meta,
+	}}
+}
+
+func (l *Launch) instructionRows(launch int32) (rows []instructionRow) {
+	for i := range l.Instructions {
+		in := &l.Instructions[i]
+		rows = append(rows, instructionRow{
+			Launch: launch, PC: int64(in.PC), SASS: in.SASS, SourceFile: in.SourceFile, SourceLine: int32(in.SourceLine),
+			Executed: in.Executed, Threads: in.Threads, PredicatedOn: in.PredicatedOn, WarpCycles: in.WarpCycles(),
+			accessColumns: accessColumns(in.Accesses),
 		})
 	}
 	return rows
 }
 
-func (r *Run) instructionRows() (rows []instructionRow) {
-	for i := range r.Launches {
-		for _, in := range r.Launches[i].Instructions {
-			rows = append(rows, instructionRow{
-				int32(i), int64(in.PC), text(in.SASS), text(in.SourceFile), int32(in.SourceLine), in.Executed, in.Threads, in.PredicatedOn, in.WarpCycles(),
-			})
-		}
-	}
-	return rows
-}
-
-func (r *Run) stallRows() (rows []stallRow) {
-	for i := range r.Launches {
-		for _, in := range r.Launches[i].Instructions {
-			for reason, cycles := range in.Stalls {
-				if cycles != 0 {
-					rows = append(rows, stallRow{int32(i), int64(in.PC), machine.Stall(reason).String(), cycles})
-				}
+func (l *Launch) stallRows(launch int32) (rows []stallRow) {
+	for _, in := range l.Instructions {
+		for reason, cycles := range in.Stalls {
+			if cycles != 0 {
+				rows = append(rows, stallRow{launch, int64(in.PC), machine.Stall(reason).String(), cycles})
 			}
 		}
 	}
 	return rows
 }
 
-// branches returns a row for each branch that ran, in the order of the code.
-func (l *Launch) branches() (rows []branchRow) {
+// branchRows returns a row for each branch that ran, in the order of the code.
+func (l *Launch) branchRows(launch int32) (rows []branchRow) {
 	splits := l.Splits
 	for i, in := range l.Instructions {
-		row, usual := branchRow{PC: int64(in.PC), SASS: text(in.SASS), Executed: in.Executed, JoinPC: -1}, int64(0)
+		row, usual := branchRow{Launch: launch, PC: int64(in.PC), SASS: in.SASS, Executed: in.Executed, JoinPC: -1}, int64(0)
 		for ; len(splits) > 0 && splits[0].Branch == i; splits = splits[1:] {
 			s := splits[0]
 			row.Splits, row.LostSlots = row.Splits+s.Count, row.LostSlots+float64(s.IdleLanes)/machine.WarpSize
@@ -152,23 +121,32 @@ func (l *Launch) branches() (rows []branchRow) {
 	return rows
 }
 
-func (r *Run) branchRows() (rows []branchRow) {
-	for i := range r.Launches {
-		for _, row := range r.Launches[i].branches() {
-			row.Launch = int32(i)
-			rows = append(rows, row)
-		}
+func (l *Launch) unitRows(launch int32) (rows []unitRow) {
+	for _, u := range l.Units {
+		rows = append(rows, unitRow{launch, u.Name, string(u.Scope), int32(u.Count), u.Busy, l.Utilization(u)})
 	}
 	return rows
 }
 
-var compression = &zstd.Codec{Level: zstd.SpeedFastest}
-
-// table returns the function that writes rows as a Parquet file.
-func table[Row launchRow | instructionRow | stallRow | branchRow](r *Run, rows []Row) func(io.Writer) error {
-	return func(w io.Writer) error {
-		return parquet.Write(w, rows, parquet.Compression(compression), parquet.PageBufferSize(32<<10),
-			parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain),
-			parquet.KeyValueMetadata(schemaKey, schemaVersion), parquet.KeyValueMetadata("tracesim.settings", r.Settings))
+func (l *Launch) smRows(launch int32) (rows []smRow) {
+	for i, sm := range l.SMs {
+		t := sm.Traffic
+		rows = append(rows, smRow{
+			Launch: launch, SM: int32(i), Blocks: int64(sm.Blocks), Issued: sm.Issued,
+			ActiveCycles: int64(sm.ActiveCycles), WarpCycles: sm.WarpCycles, IPC: ratio(sm.Issued, int64(sm.ActiveCycles)),
+			SharedPasses: t.SharedPasses, SharedConflicts: t.SharedConflicts, L1Sectors: t.L1Sectors, L1Hits: t.L1Hits, StoredSectors: t.StoredSectors,
+		})
 	}
+	return rows
+}
+
+func (l *Launch) intervalRows(launch int32) (rows []intervalRow) {
+	for _, in := range l.Series {
+		smCycles := int64(in.End-in.Start) * int64(len(l.SMs))
+		rows = append(rows, intervalRow{
+			Launch: launch, Start: int64(in.Start), End: int64(in.End), Issued: in.Issued, WarpCycles: in.WarpCycles,
+			IPC: ratio(in.Issued, smCycles), ResidentWarps: ratio(in.WarpCycles, smCycles), DRAMRead: in.DRAMRead, DRAMWritten: in.DRAMWritten,
+		})
+	}
+	return rows
 }

@@ -14,16 +14,21 @@ func (j *job) results(l *prepared, t *pipeline.Timing, splits []machine.Split) s
 		BlocksPerSM: l.occupancy.Blocks, OccupancyLimit: l.occupancy.Limit, WarpSlots: j.config.SM.Warps,
 		Cycles: t.Cycles, Overhead: min(t.Cycles, j.config.Launch.Overhead), ActiveCycles: t.ActiveCycles, WarpCycles: t.WarpCycles,
 		Traffic: t.Traffic, Splits: splits, Instructions: make([]stats.Instruction, len(k.Code)),
+		Units: t.Units, SMs: t.SMs, Series: t.Series,
 	}
 	for i := range k.Code {
-		in, stalls := &k.Code[i], [machine.NumStalls]int64{}
-		if t.Stalls != nil {
-			stalls = t.Stalls[i]
-		}
+		in := &k.Code[i]
 		result.Instructions[i] = stats.Instruction{
-			PC: in.PC, SASS: in.Text, SourceFile: in.Source.File, SourceLine: in.Source.Line, Visits: t.Visits[i], Stalls: stalls,
+			PC: in.PC, SASS: in.Text, SourceFile: in.Source.File, SourceLine: in.Source.Line, Visits: t.Visits[i],
 			Branch: in.Info().Class == sass.Branch && in.Opcode != "EXIT",
 		}
+	}
+	// Without timing, there are none of these.
+	for i, stalls := range t.Stalls {
+		result.Instructions[i].Stalls = stalls
+	}
+	for i, accesses := range t.Accesses {
+		result.Instructions[i].Accesses = accesses
 	}
 	return result
 }

@@ -1,0 +1,154 @@
+package stats
+
+// docs/results.md describes these tables. Columns may be added; none may be removed or change its meaning.
+// A since tag gives the first schema version that has the column.
+
+// SchemaVersion is the version of the tables that this package writes, and the newest that it reads.
+const SchemaVersion = 2
+
+// The tables' files.
+const (
+	launchesFile     = "launches.parquet"
+	instructionsFile = "instructions.parquet"
+	stallsFile       = "stalls.parquet"
+	branchesFile     = "branches.parquet"
+	unitsFile        = "units.parquet"
+	smsFile          = "sms.parquet"
+	seriesFile       = "series.parquet"
+)
+
+// runColumn comes first in every table of a sweep.
+const runColumn = "run"
+
+// The keys of every table's metadata.
+const (
+	schemaKey   = "tracesim.schema"
+	versionKey  = "tracesim.version"
+	settingsKey = "tracesim.settings"
+	inputsKey   = "tracesim.inputs"
+	notesKey    = "tracesim.notes"
+)
+
+type launchRow struct {
+	Launch             int32   `parquet:"launch"`
+	Kernel             string  `parquet:"kernel"`
+	Arch               string  `parquet:"arch"`
+	GPU                string  `parquet:"gpu"`
+	Functional         bool    `parquet:"functional"`
+	GridX              int32   `parquet:"grid_x"`
+	GridY              int32   `parquet:"grid_y"`
+	GridZ              int32   `parquet:"grid_z"`
+	BlockX             int32   `parquet:"block_x"`
+	BlockY             int32   `parquet:"block_y"`
+	BlockZ             int32   `parquet:"block_z"`
+	Registers          int32   `parquet:"registers"`
+	SharedBytes        int32   `parquet:"shared_bytes"`
+	DynamicSharedBytes int32   `parquet:"dynamic_shared_bytes" since:"2"`
+	BlocksPerSM        int32   `parquet:"blocks_per_sm"`
+	OccupancyLimit     string  `parquet:"occupancy_limit"`
+	WarpSlots          int32   `parquet:"warp_slots" since:"2"`
+	ClockMHz           int32   `parquet:"clock_mhz" since:"2"`
+	Cycles             int64   `parquet:"cycles"`
+	Overhead           int64   `parquet:"overhead_cycles" since:"2"`
+	Microseconds       float64 `parquet:"microseconds"`
+	ActiveCycles       int64   `parquet:"sm_active_cycles"`
+	WarpCycles         int64   `parquet:"warp_cycles"`
+	WarpInstructions   int64   `parquet:"warp_instructions"`
+	ThreadInstructions int64   `parquet:"thread_instructions"`
+	PredicatedOn       int64   `parquet:"thread_instructions_predicated_on"`
+	IPC                float64 `parquet:"ipc"`
+	LaneUse            float64 `parquet:"lane_use" since:"2"`
+	Occupancy          float64 `parquet:"achieved_occupancy"`
+	trafficColumns
+	Meta string `parquet:"meta"`
+}
+
+// trafficColumns converts to and from machine.Traffic.
+type trafficColumns struct {
+	SharedPasses    int64 `parquet:"shared_passes"`
+	SharedConflicts int64 `parquet:"shared_conflicts"`
+	L1Sectors       int64 `parquet:"l1_sectors"`
+	L1Hits          int64 `parquet:"l1_hits"`
+	L2Sectors       int64 `parquet:"l2_sectors"`
+	L2Hits          int64 `parquet:"l2_hits"`
+	StoredSectors   int64 `parquet:"stored_sectors"`
+	DRAMRead        int64 `parquet:"dram_read_bytes"`
+	DRAMWritten     int64 `parquet:"dram_written_bytes"`
+}
+
+type instructionRow struct {
+	Launch       int32  `parquet:"launch"`
+	PC           int64  `parquet:"pc"`
+	SASS         string `parquet:"sass"`
+	SourceFile   string `parquet:"source_file"`
+	SourceLine   int32  `parquet:"source_line"`
+	Executed     int64  `parquet:"executed"`
+	Threads      int64  `parquet:"threads"`
+	PredicatedOn int64  `parquet:"threads_predicated_on"`
+	WarpCycles   int64  `parquet:"warp_cycles"`
+	accessColumns
+}
+
+// accessColumns converts to and from machine.Accesses.
+type accessColumns struct {
+	Sectors         int64 `parquet:"sectors" since:"2"`
+	IdealSectors    int64 `parquet:"ideal_sectors" since:"2"`
+	L1Hits          int64 `parquet:"l1_hits" since:"2"`
+	L2Hits          int64 `parquet:"l2_hits" since:"2"`
+	SharedPasses    int64 `parquet:"shared_passes" since:"2"`
+	SharedConflicts int64 `parquet:"shared_conflicts" since:"2"`
+}
+
+type stallRow struct {
+	Launch     int32  `parquet:"launch"`
+	PC         int64  `parquet:"pc"`
+	Reason     string `parquet:"reason"`
+	WarpCycles int64  `parquet:"warp_cycles"`
+}
+
+type branchRow struct {
+	Launch    int32   `parquet:"launch"`
+	PC        int64   `parquet:"pc"`
+	SASS      string  `parquet:"sass"`
+	Executed  int64   `parquet:"executed"`
+	Splits    int64   `parquet:"splits"`
+	Joins     int64   `parquet:"joins"`
+	JoinPC    int64   `parquet:"join_pc"`
+	LostSlots float64 `parquet:"lost_issue_slots"`
+}
+
+type unitRow struct {
+	Launch      int32   `parquet:"launch"`
+	Unit        string  `parquet:"unit"`
+	Scope       string  `parquet:"scope"`
+	Count       int32   `parquet:"units"`
+	Busy        float64 `parquet:"busy_cycles"`
+	Utilization float64 `parquet:"utilization"`
+}
+
+type smRow struct {
+	Launch          int32   `parquet:"launch"`
+	SM              int32   `parquet:"sm"`
+	Blocks          int64   `parquet:"blocks"`
+	Issued          int64   `parquet:"issued"`
+	ActiveCycles    int64   `parquet:"active_cycles"`
+	WarpCycles      int64   `parquet:"warp_cycles"`
+	IPC             float64 `parquet:"ipc"`
+	SharedPasses    int64   `parquet:"shared_passes"`
+	SharedConflicts int64   `parquet:"shared_conflicts"`
+	L1Sectors       int64   `parquet:"l1_sectors"`
+	L1Hits          int64   `parquet:"l1_hits"`
+	StoredSectors   int64   `parquet:"stored_sectors"`
+}
+
+type intervalRow struct {
+	Launch        int32   `parquet:"launch"`
+	Start         int64   `parquet:"start_cycle"`
+	End           int64   `parquet:"end_cycle"`
+	Issued        int64   `parquet:"issued"`
+	WarpCycles    int64   `parquet:"warp_cycles"`
+	IPC           float64 `parquet:"ipc"`
+	ResidentWarps float64 `parquet:"resident_warps"`
+	DRAMRead      int64   `parquet:"dram_read_bytes"`
+	DRAMWritten   int64   `parquet:"dram_written_bytes"`
+}

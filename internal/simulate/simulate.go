@@ -86,6 +86,15 @@ func Run(ctx context.Context, file *launch.File, options Options) (*stats.Run, e
 	return j.result, nil
 }
 
+// RunPath simulates the input at a path.
+func RunPath(ctx context.Context, path string, options Options) (*stats.Run, error) {
+	file, err := launch.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	return Run(ctx, file, options)
+}
+
 func start(ctx context.Context, file *launch.File, options Options) (*job, *emulate.Device, error) {
 	j, err := prepare(ctx, file, options.withDefaults())
 	if err != nil {

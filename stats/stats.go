@@ -1,5 +1,5 @@
-// Package stats holds the results of a run and presents them: as Parquet tables and as a summary for the terminal.
-// It simulates nothing.
+// Package stats holds the results of a run and presents them: as Parquet tables, which it also reads back, and as a
+// summary for the terminal. It simulates nothing.
 package stats
 
 import "github.com/tracesim/tracesim/internal/machine"
@@ -17,6 +17,7 @@ type Run struct {
 
 	Version string  // of the tracesim that simulated it; empty means this one
 	Inputs  []Input // the files that it came from
+	Folder  string  // where it was read from, if it was
 
 	// In a sweep. For all its runs to load as one table, each needs the same labels, in the same order and of the same types.
 	ID     string // becomes the column run of every table

@@ -37,6 +37,9 @@ func Fields[Row any]() []reflect.StructField {
 // Name returns the name of a field's column.
 func Name(f reflect.StructField) string { return f.Tag.Get("parquet") }
 
+// batchRows is how many rows pass to or from the Parquet library at once.
+const batchRows = 256
+
 var (
 	compression = &zstd.Codec{Level: zstd.SpeedFastest}
 
@@ -61,7 +64,7 @@ func (t Table[Row]) Write(w io.Writer) error {
 		options = append(options, parquet.KeyValueMetadata(key, t.Metadata[key]))
 	}
 	writer := parquet.NewWriter(w, options...)
-	for batch := range slices.Chunk(t.Rows, 256) {
+	for batch := range slices.Chunk(t.Rows, batchRows) {
 		rows := make([]parquet.Row, len(batch))
 		for i := range batch {
 			rows[i] = t.values(reflect.ValueOf(&batch[i]).Elem(), fields)

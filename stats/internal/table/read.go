@@ -1,0 +1,136 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+	"slices"
+
+	"github.com/parquet-go/parquet-go"
+)
+
+// Read reads a file. Columns that Row has no field for become constants, with the values of the first row.
+//
+// Check is given the metadata before anything else is read, and returns which fields may lack a column.
+func Read[Row any](path string, check func(metadata map[string]string) (optional func(reflect.StructField) bool, err error)) (t Table[Row], err error) {
+	source, err := os.Open(path)
+	if err != nil {
+		return t, err
+	}
+	defer func() { _ = source.Close() }()
+	defer func() {
+		if fault := recover(); fault != nil { // the Parquet library trusts a file's footer
+			err = damaged(fmt.Errorf("%v", fault))
+		}
+		if err != nil {
+			err = fmt.Errorf("%s: %w", path, err)
+		}
+	}()
+	file, err := open(source)
+	if err != nil {
+		return t, damaged(err)
+	}
+	t.Metadata = map[string]string{}
+	for _, entry := range file.Metadata().KeyValueMetadata {
+		t.Metadata[entry.Key] = entry.Value
+	}
+	optional, err := check(t.Metadata)
+	if err != nil {
+		return t, err
+	}
+	if err := t.readRows(file, optional); err != nil {
+		return t, damaged(err)
+	}
+	return t, nil
+}
+
+func damaged(cause error) error { return fmt.Errorf("the table is damaged: %w", cause) }
+
+func open(source *os.File) (*parquet.File, error) {
+	info, err := source.Stat()
+	if err != nil {
+		return nil, err
+	}
+	return parquet.OpenFile(source, info.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+}
+
+func (t *Table[Row]) readRows(file *parquet.File, optional func(reflect.StructField) bool) error {
+	fields, err := fieldsOf[Row](file.Schema(), optional)
+	if err != nil {
+		return err
+	}
+	reader := parquet.NewReader(file)
+	defer func() { _ = reader.Close() }()
+	for batch := make([]parquet.Row, batchRows); err == nil; {
+		var n int
+		n, err = reader.ReadRows(batch)
+		for _, values := range batch[:n] {
+			if len(t.Rows) == 0 {
+				t.readConstants(file.Schema(), fields, values)
+			}
+			t.Rows = append(t.Rows, rowOf[Row](fields, values))
+		}
+	}
+	if !errors.Is(err, io.EOF) {
+		return err
+	}
+	if int64(len(t.Rows)) != file.NumRows() {
+		return fmt.Errorf("it has %d of its %d rows", len(t.Rows), file.NumRows())
+	}
+	return nil
+}
+
+// fieldsOf returns for each column the index of its field in Row, or nil if it has none.
+func fieldsOf[Row any](schema *parquet.Schema, optional func(reflect.StructField) bool) ([][]int, error) {
+	fields := make([][]int, len(schema.Columns()))
+	for _, f := range Fields[Row]() {
+		column, found := schema.Lookup(Name(f))
+		switch want := columnTypes[f.Type.Kind()].Type(); {
+		case !found && !optional(f):
+			return nil, fmt.Errorf("it has no column %s", Name(f))
+		case found && column.Node.Type().Kind() != want.Kind():
+			return nil, fmt.Errorf("column %s is %v, not %v", Name(f), column.Node.Type(), want)
+		case found:
+			fields[column.ColumnIndex] = f.Index
+		}
+	}
+	return fields, nil
+}
+
+func (t *Table[Row]) readConstants(schema *parquet.Schema, fields [][]int, values parquet.Row) {
+	firstOwn := slices.IndexFunc(fields, func(index []int) bool { return index != nil })
+	for i, column := range schema.Columns() {
+		switch c := (Constant{column[0], goValue(values[i])}); {
+		case i < firstOwn:
+			t.Before = append(t.Before, c)
+		case fields[i] == nil:
+			t.After = append(t.After, c)
+		}
+	}
+}
+
+func rowOf[Row any](fields [][]int, values parquet.Row) (row Row) {
+	into := reflect.ValueOf(&row).Elem()
+	for i, index := range fields {
+		if index != nil {
+			into.FieldByIndex(index).Set(reflect.ValueOf(goValue(values[i])))
+		}
+	}
+	return row
+}
+
+func goValue(v parquet.Value) any {
+	switch v.Kind() {
+	case parquet.Boolean:
+		return v.Boolean()
+	case parquet.Int32:
+		return v.Int32()
+	case parquet.Int64:
+		return v.Int64()
+	case parquet.Double:
+		return v.Double()
+	}
+	return v.String()
+}

@@ -1,0 +1,144 @@
+package stats
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/tracesim/tracesim/internal/machine"
+)
+
+// These turn rows back into a run, and so undo what tables.go does.
+
+func (r instructionRow) launch() int32 { return r.Launch }
+func (r stallRow) launch() int32       { return r.Launch }
+func (r branchRow) launch() int32      { return r.Launch }
+func (r unitRow) launch() int32        { return r.Launch }
+func (r smRow) launch() int32          { return r.Launch }
+func (r intervalRow) launch() int32    { return r.Launch }
+
+func (f *folderReader) addLaunches() error {
+	if len(f.launches.Rows) == 0 {
+		return errors.New("it has no launches")
+	}
+	r := f.run
+	for i, row := range f.launches.Rows {
+		if int(row.Launch) != i {
+			return fmt.Errorf("row %d is of launch %d", i+1, row.Launch)
+		}
+		if f.schema < 2 {
+			if err := row.fillFromSettings(r.Settings); err != nil {
+				return err
+			}
+		}
+		r.GPU, r.ClockMHz, r.Meta, r.Functional = row.GPU, int(row.ClockMHz), row.Meta, row.Functional
+		r.Launches = append(r.Launches, row.restore())
+	}
+	return nil
+}
+
+// fillFromSettings supplies the columns that schema 1 lacks.
+func (r *launchRow) fillFromSettings(text string) error {
+	var settings struct {
+		ClockMHz int32 `toml:"clock_mhz"`
+		SM       struct{ Warps int32 }
+		Launch   struct{ Overhead int64 }
+	}
+	err := toml.Unmarshal([]byte(text), &settings)
+	r.ClockMHz, r.WarpSlots, r.Overhead = settings.ClockMHz, settings.SM.Warps, min(r.Cycles, settings.Launch.Overhead)
+	return err
+}
+
+func (r *launchRow) restore() Launch {
+	arch, _ := strconv.Atoi(strings.TrimPrefix(r.Arch, "sm_")) // "unknown" is zero
+	return Launch{
+		Kernel: r.Kernel, Arch: machine.Arch(arch), Registers: int(r.Registers), SharedBytes: int(r.SharedBytes - r.DynamicSharedBytes),
+		Shape: machine.Shape{
+			Grid:        machine.Dim3{X: int(r.GridX), Y: int(r.GridY), Z: int(r.GridZ)},
+			Block:       machine.Dim3{X: int(r.BlockX), Y: int(r.BlockY), Z: int(r.BlockZ)},
+			SharedBytes: int(r.DynamicSharedBytes),
+		},
+		BlocksPerSM: int(r.BlocksPerSM), OccupancyLimit: r.OccupancyLimit, WarpSlots: int(r.WarpSlots),
+		Cycles: machine.Cycle(r.Cycles), Overhead: machine.Cycle(r.Overhead), ActiveCycles: machine.Cycle(r.ActiveCycles),
+		WarpCycles: r.WarpCycles, Traffic: machine.Traffic(r.trafficColumns),
+	}
+}
+
+func (f *folderReader) addInstruction(l *Launch, r instructionRow) error {
+	f.indexOf[place{r.Launch, r.PC}] = len(l.Instructions)
+	l.Instructions = append(l.Instructions, Instruction{
+		PC: uint32(r.PC), SASS: r.SASS, SourceFile: r.SourceFile, SourceLine: int(r.SourceLine),
+		Visits:   machine.Visits{Executed: r.Executed, Threads: r.Threads, PredicatedOn: r.PredicatedOn},
+		Accesses: machine.Accesses(r.accessColumns),
+	})
+	return nil
+}
+
+// instruction returns the index of the instruction at a pc.
+func (f *folderReader) instruction(launch int32, pc int64) (int, error) {
+	i, found := f.indexOf[place{launch, pc}]
+	if !found {
+		return 0, fmt.Errorf("%s has no pc %d in launch %d", instructionsFile, pc, launch)
+	}
+	return i, nil
+}
+
+func (f *folderReader) addStall(l *Launch, r stallRow) error {
+	i, err := f.instruction(r.Launch, r.PC)
+	if err != nil {
+		return err
+	}
+	for reason := range machine.NumStalls {
+		if reason.String() == r.Reason {
+			l.Instructions[i].Stalls[reason] += r.WarpCycles
+			return nil
+		}
+	}
+	return fmt.Errorf("this tracesim knows no stall reason %q", r.Reason)
+}
+
+func (f *folderReader) addBranch(l *Launch, r branchRow) error {
+	branch, err := f.instruction(r.Launch, r.PC)
+	if err != nil {
+		return err
+	}
+	l.Instructions[branch].Branch = true
+	idle := int64(math.Round(r.LostSlots * machine.WarpSize))
+	if r.Joins > 0 {
+		join, err := f.instruction(r.Launch, r.JoinPC)
+		if err != nil {
+			return err
+		}
+		l.Splits, idle = append(l.Splits, machine.Split{Branch: branch, Join: join, Count: r.Joins, IdleLanes: idle}), 0
+	}
+	if r.Splits > r.Joins {
+		l.Splits = append(l.Splits, machine.Split{Branch: branch, Join: -1, Count: r.Splits - r.Joins, IdleLanes: idle})
+	}
+	return nil
+}
+
+func (*folderReader) addUnit(l *Launch, r unitRow) error {
+	l.Units = append(l.Units, machine.UnitUse{Name: r.Unit, Scope: machine.Scope(r.Scope), Count: int(r.Count), Busy: r.Busy})
+	return nil
+}
+
+func (*folderReader) addSM(l *Launch, r smRow) error {
+	l.SMs = append(l.SMs, machine.SMUse{
+		Blocks: int(r.Blocks), Issued: r.Issued, ActiveCycles: machine.Cycle(r.ActiveCycles), WarpCycles: r.WarpCycles,
+		Traffic: machine.Traffic{
+			SharedPasses: r.SharedPasses, SharedConflicts: r.SharedConflicts, L1Sectors: r.L1Sectors, L1Hits: r.L1Hits, StoredSectors: r.StoredSectors,
+		},
+	})
+	return nil
+}
+
+func (*folderReader) addInterval(l *Launch, r intervalRow) error {
+	l.Series = append(l.Series, machine.Interval{
+		Start: machine.Cycle(r.Start), End: machine.Cycle(r.End), Issued: r.Issued, WarpCycles: r.WarpCycles, DRAMRead: r.DRAMRead, DRAMWritten: r.DRAMWritten,
+	})
+	return nil
+}

@@ -25,8 +25,13 @@ type progressBar struct {
 	bar      *progressbar.ProgressBar
 }
 
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
 func newProgressBar(w io.Writer) *progressBar {
-	if file, ok := w.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+	if !isTerminal(w) {
 		return &progressBar{}
 	}
 	return &progressBar{terminal: w, due: time.Now().Add(quietStart)}

@@ -14,8 +14,8 @@ import (
 	"strings"
 )
 
-// ErrNoAnswer is wrapped by the error for a command of Slurm's that ran and failed.
-var ErrNoAnswer = errors.New("failed")
+// ErrFailed is wrapped by the error for a command of Slurm's that ran and failed.
+var ErrFailed = errors.New("failed")
 
 // call runs one of Slurm's commands and returns its output.
 func call(ctx context.Context, stdin, name string, args ...string) (string, error) {
@@ -32,7 +32,7 @@ func call(ctx context.Context, stdin, name string, args ...string) (string, erro
 	case errors.Is(err, exec.ErrNotFound):
 		return "", fmt.Errorf("this needs Slurm: %w", err)
 	default:
-		return "", fmt.Errorf("%s %w (%w): %s", name, ErrNoAnswer, err, strings.TrimSpace(stderr.String()+stdout.String()))
+		return "", fmt.Errorf("%s %w (%w): %s", name, ErrFailed, err, strings.TrimSpace(stderr.String()+stdout.String()))
 	}
 }
 

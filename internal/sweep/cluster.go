@@ -263,7 +263,7 @@ func (f Folder) Wait(ctx context.Context, report func(*Status)) (*Status, error)
 	const shortest, longest, patience = 500 * time.Millisecond, 30 * time.Second, 5
 	for start, errs := time.Now(), 0; ; {
 		switch status, err := f.Status(ctx); {
-		case errors.Is(err, slurm.ErrNoAnswer) && errs < patience:
+		case errors.Is(err, slurm.ErrFailed) && errs < patience:
 			errs++
 		case err != nil || status.Count(Queued, Running) == 0:
 			return status, err

@@ -107,6 +107,7 @@ func (f Folder) enterWith(ctx context.Context, plan *Plan, o Options) (*visit, e
 	if err := os.MkdirAll(string(f), 0o777); err != nil {
 		return nil, err
 	}
+	const quietTries = 2 // enough for processes that start together to sort themselves out
 	for tries := 0; ; tries++ {
 		wanted, err := f.tryToAdopt(ctx, plan, o)
 		if err != nil {
@@ -119,7 +120,7 @@ func (f Folder) enterWith(ctx context.Context, plan *Plan, o Options) (*visit, e
 			}
 			v.leave() // another plan got in first
 		}
-		if tries == int(time.Second/pollInterval) {
+		if tries == quietTries {
 			o.Observer.Waiting()
 		}
 		if err := sleep(ctx, min(time.Duration(tries+1)*pollInterval, 10*time.Second)); err != nil {

@@ -134,7 +134,7 @@ func (p *Plan) simulate(ctx context.Context, r Run, o simulate.Options) (*outcom
 	if err := cmp.Or(in.verify(ctx), gpu.verify(ctx), err); err != nil {
 		return nil, err
 	}
-	results.Buffers = nil
+	results.Buffers, results.Inputs = nil, slices.Concat(in.provenance(), gpu.provenance())
 	return &outcome{results, printed.String()}, nil
 }
 

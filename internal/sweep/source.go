@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/tracesim/tracesim/stats"
 )
 
 // source is an input or a GPU, with all the files that it is read from.
@@ -39,6 +41,13 @@ func (s source) hashes() (sums []string) {
 		sums = append(sums, f.SHA256)
 	}
 	return sums
+}
+
+func (s source) provenance() (inputs []stats.Input) {
+	for _, f := range s.Files {
+		inputs = append(inputs, stats.Input{Role: f.Role, Name: filepath.Base(f.Path), SHA256: f.SHA256})
+	}
+	return inputs
 }
 
 // verify returns an error if a file is no longer as it was.

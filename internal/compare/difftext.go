@@ -1,0 +1,105 @@
+package compare
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/tracesim/tracesim/internal/display"
+)
+
+// How much of a difference the terminal is shown.
+const (
+	launchesExplained = 3
+	partsShown        = 6
+	settingsShown     = 12
+	leastShown        = 0.0005 // rounds to 0.1%
+)
+
+// WriteText describes the difference for a terminal.
+func (d *Difference) WriteText(w io.Writer) error {
+	page := display.NewPage()
+	if len(d.Launches) > 0 {
+		d.printLaunches(page)
+	}
+	if len(d.Launches) > 1 {
+		printReasons(page, "The geometric mean, by stall reason", d.Reasons)
+	}
+	for _, l := range worthShowing(largestFirst(d.Launches, LaunchChange.change), LaunchChange.change, launchesExplained) {
+		printReasons(page, fmt.Sprintf("%s: %s, by stall reason", l.title(), signedPercent(l.Change)), l.Reasons)
+		printInstructions(page, l)
+	}
+	d.printSettings(page)
+	printUnmatched(page, d.Unmatched)
+	printNotes(page, d.Notes)
+	return page.Print(w)
+}
+
+// worthShowing returns the first few of items that are sorted by the size of their change.
+func worthShowing[T any](items []T, change func(T) float64, most int) []T {
+	return filter(items[:min(len(items), most)], func(item T) bool { return math.Abs(change(item)) >= leastShown })
+}
+
+// fromTo writes a name once if it is the same on both sides.
+func fromTo(a, b string) string {
+	if a == b {
+		return a
+	}
+	return a + " → " + b
+}
+
+func (l LaunchChange) title() string {
+	return fromTo(l.A.Name, l.B.Name) + " on " + fromTo(l.A.Configuration, l.B.Configuration)
+}
+
+func (d *Difference) printLaunches(page *display.Page) {
+	unit, value := "Cycles", func(s Side) int64 { return s.Cycles }
+	if d.Metric != "time" {
+		unit, value = "Executed", func(s Side) int64 { return s.WarpInstructions }
+	}
+	page.Line("Launch", "Kernel", fmt.Sprintf("%13s", unit+" in A"), fmt.Sprintf("%13s", unit+" in B"), "  Change")
+	for _, l := range d.Launches {
+		page.Line(l.title(), fromTo(display.Kernel(l.A.Kernel), display.Kernel(l.B.Kernel)),
+			display.Sprintf("%13d", value(l.A)), display.Sprintf("%13d", value(l.B)), changeCell(l.Change))
+	}
+	if len(d.Launches) > 1 {
+		page.Line("Geometric mean", "", "", "", changeCell(d.Change))
+	}
+}
+
+func printReasons(page *display.Page, title string, parts []Part) {
+	for i, part := range worthShowing(parts, func(p Part) float64 { return p.Change }, partsShown) {
+		if i == 0 {
+			page.Heading(title)
+		}
+		page.Line(changeCell(part.Change), part.Reason)
+	}
+}
+
+func printInstructions(page *display.Page, l LaunchChange) {
+	for i, c := range worthShowing(l.Instructions, func(c InstructionChange) float64 { return c.Change }, partsShown) {
+		if i == 0 {
+			page.Heading(fmt.Sprintf("%s: %s, by instruction", l.title(), signedPercent(l.Change)))
+		}
+		in := cmp.Or(c.B, c.A)
+		page.Line(changeCell(c.Change), fromTo(pcOr(c.A, "new"), pcOr(c.B, "gone")), in.SASS, c.Reason, in.Source)
+	}
+}
+
+func pcOr(in *Instruction, missing string) string {
+	if in == nil {
+		return missing
+	}
+	return fmt.Sprintf("%04x", in.PC)
+}
+
+func (d *Difference) printSettings(page *display.Page) {
+	for i, s := range d.Settings[:min(len(d.Settings), settingsShown)] {
+		if i == 0 {
+			page.Heading("Settings that differ")
+		}
+		page.Line("  "+s.Key, fromTo(s.A, s.B))
+	}
+	printMore(page, len(d.Settings)-settingsShown)
+}

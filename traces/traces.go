@@ -19,6 +19,7 @@ type Event struct {
 	// the distinct addresses of LDC, and the nanoseconds of NANOSLEEP.
 	Cost int
 
+	Arrival  Arrival         // with Arrives
 	Released machine.WarpSet // with Releases: the warps of the block that leave a barrier
 	Fault    error           // with Faulted
 
@@ -36,7 +37,14 @@ const (
 	Exited                     // the warp's last lane has gone
 	Faulted                    // the launch cannot go on
 	Deferred                   // the result arrives with the next Source.Settle, and no sooner
+	Arrives                    // the warp counts in at a block barrier, whether or not it waits
 )
+
+// Arrival names the block barrier that a warp has come to.
+type Arrival struct {
+	Barrier uint8
+	Threads uint16 // that fill it; zero stands for the whole block
+}
 
 // Access is where the lanes of a memory instruction went.
 type Access struct {
@@ -68,6 +76,13 @@ type SM interface {
 	// The event is valid until the next call.
 	Step(warp int, now machine.Cycle) *Event
 }
+
+// Observer is told when a block starts, and returns the function to be given that block's events.
+// Blocks on different SMs may call at the same time.
+type Observer func(block int) BlockObserver
+
+// BlockObserver is given each event of a block, with the warp's number in the block.
+type BlockObserver func(warp int, e *Event)
 
 // Progress is how far a launch has come.
 type Progress struct {

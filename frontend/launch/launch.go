@@ -174,29 +174,40 @@ func (s Spec) check() (Launch, error) {
 		Kernel: s.Kernel, Args: s.Args, Cooperative: s.Cooperative,
 		Registers: s.Registers, StaticSharedBytes: s.StaticSharedBytes, StackBytes: s.StackBytes,
 	}
-	grid, gridErr := extent("grid", s.Grid, maxGrid)
-	block, blockErr := extent("block", s.Block, maxBlock)
+	grid, gridErr := extent("grid", s.Grid)
+	block, blockErr := extent("block", s.Block)
 	l.Shape = machine.Shape{Grid: grid, Block: block, SharedBytes: s.SharedBytes}
-	if blockErr == nil && block.Size() > maxBlockThreads {
-		blockErr = blamef("block", "block %v has %d threads; the most is %d", block, block.Size(), maxBlockThreads)
-	}
-	return l, cmp.Or(gridErr, blockErr,
-		within("shared_bytes", &s.SharedBytes, 0, maxSharedBytes),
-		within("static_shared_bytes", s.StaticSharedBytes, 0, maxSharedBytes),
-		within("registers", s.Registers, 1, 255),
-		within("stack_bytes", s.StackBytes, 0, MaxStackBytes))
+	return l, cmp.Or(gridErr, blockErr, l.Check())
 }
 
-func extent(key string, sizes []int, most machine.Dim3) (machine.Dim3, error) {
+// Check returns an error if no GPU would accept the launch's sizes.
+func (l Launch) Check() error {
+	if err := cmp.Or(withinExtent("grid", l.Shape.Grid, maxGrid), withinExtent("block", l.Shape.Block, maxBlock)); err != nil {
+		return err
+	}
+	if block := l.Shape.Block; block.Size() > maxBlockThreads {
+		return blamef("block", "block %v has %d threads; the most is %d", block, block.Size(), maxBlockThreads)
+	}
+	return cmp.Or(
+		within("shared_bytes", &l.Shape.SharedBytes, 0, maxSharedBytes),
+		within("static_shared_bytes", l.StaticSharedBytes, 0, maxSharedBytes),
+		within("registers", l.Registers, 1, 255),
+		within("stack_bytes", l.StackBytes, 0, MaxStackBytes))
+}
+
+func extent(key string, sizes []int) (machine.Dim3, error) {
 	if len(sizes) < 1 || len(sizes) > 3 {
 		return machine.Dim3{}, blamef(key, "%s needs one to three sizes", key)
 	}
 	sizes = append(slices.Clip(sizes), 1, 1)
-	d := machine.Dim3{X: sizes[0], Y: sizes[1], Z: sizes[2]}
+	return machine.Dim3{X: sizes[0], Y: sizes[1], Z: sizes[2]}, nil
+}
+
+func withinExtent(key string, d, most machine.Dim3) error {
 	if min(d.X, d.Y, d.Z) < 1 || d.X > most.X || d.Y > most.Y || d.Z > most.Z {
-		return d, blamef(key, "%s %v must lie between (1,1,1) and %v", key, d, most)
+		return blamef(key, "%s %v must lie between (1,1,1) and %v", key, d, most)
 	}
-	return d, nil
+	return nil
 }
 
 func within(key string, value *int, least, most int) error {

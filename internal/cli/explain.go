@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tracesim/tracesim/frontend/launch"
 	"github.com/tracesim/tracesim/internal/explain"
 	"github.com/tracesim/tracesim/internal/simulate"
 )
@@ -24,7 +23,7 @@ func explainCommand() *cobra.Command {
 			if limit < 1 {
 				return errors.New("--limit must be at least 1")
 			}
-			file, err := launch.Load(args[0])
+			file, err := loadLaunchFile(args[0])
 			if err != nil {
 				return err
 			}

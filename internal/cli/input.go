@@ -3,13 +3,17 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/tracesim/tracesim/frontend/launch"
 	"github.com/tracesim/tracesim/internal/simulate"
+	"github.com/tracesim/tracesim/stats"
 )
 
 // input is the flags of every command that launches a kernel.
@@ -23,12 +27,13 @@ type input struct {
 
 func addOptions(flags *pflag.FlagSet, o *simulate.Options) {
 	limits := simulate.DefaultLimits
+	o.Limits = limits
 	flags.SortFlags = false
-	flags.StringVar(&o.Listing, "sass", "", "use this listing `FILE` instead of the launch file's")
+	flags.StringVar(&o.Listing, "sass", "", "use this listing `FILE` instead of the launch file's, or for an Accel-Sim trace's code")
 	flags.StringVar(&o.GPU, "gpu", "", "a preset's `NAME`, or a file (default: the preset for the listing's architecture)")
 	flags.StringArrayVar(&o.Settings, "set", nil, "change one GPU setting, as `KEY=VALUE`; may be repeated")
 	flags.Int64Var(&o.Limits.Instructions, "max-instructions", limits.Instructions, "stop a launch after `N` warp instructions")
-	flags.Int64Var(&o.Limits.BufferMiB, "max-buffer-mib", limits.BufferMiB, "refuse buffers of more than `N` MiB in all")
+	flags.Int64Var(&o.Limits.BufferMiB, "max-buffer-mib", limits.BufferMiB, "refuse buffers, or a trace's resident blocks, of more than `N` MiB in all")
 	addListingLimit(flags, &o.Limits.ListingMiB)
 }
 
@@ -48,28 +53,75 @@ func (in *input) addFlags(flags *pflag.FlagSet) {
 	flags.AddFlagSet(in.direct)
 }
 
+// addRunFlags adds the flags of the commands that also take traces, and that can time.
+func (in *input) addRunFlags(flags *pflag.FlagSet) {
+	flags.BoolVar(&in.options.Functional, "functional", false, "execute without timing")
+	flags.IntVar(&in.options.Workers, "workers", 0, "simulate on `N` goroutines; the results do not depend on it (default: all cores)")
+	in.addFlags(flags)
+	flags.Int64Var(&in.options.Limits.TraceMiB, "max-trace-mib", simulate.DefaultLimits.TraceMiB, "refuse a trace file of more than `N` MiB, once decompressed")
+}
+
 func addListingLimit(flags *pflag.FlagSet, limit *int64) {
 	flags.Int64Var(limit, "max-listing-mib", simulate.DefaultLimits.ListingMiB, "refuse a listing of more than `N` MiB, once decompressed")
 }
 
-// load reads a launch file, or makes one of a listing and the flags.
-func (in *input) load(path string) (*launch.File, error) {
-	if limits := in.options.Limits; min(limits.Instructions, limits.BufferMiB, limits.ListingMiB) < 1 {
-		return nil, errors.New("a --max limit must be at least 1")
+// check returns the name of a flag that stands in for a launch file, if one was given.
+func (in *input) check() (given string, err error) {
+	switch limits := in.options.Limits; {
+	case min(limits.Instructions, limits.BufferMiB, limits.ListingMiB, limits.TraceMiB) < 1:
+		return "", errors.New("a --max limit must be at least 1")
+	case in.options.Workers < 0:
+		return "", errors.New("--workers cannot be negative")
 	}
-	var given string
 	in.direct.VisitAll(func(f *pflag.Flag) {
 		if f.Changed {
 			given = f.Name
 		}
 	})
+	return given, nil
+}
+
+// simulate runs any input. It shows the progress, and passes on what the kernels print.
+func (in *input) simulate(cmd *cobra.Command, path string) (*stats.Run, error) {
+	bar := newProgressBar(cmd.ErrOrStderr())
+	defer bar.clear()
+	in.options.Progress = bar.update
+	in.options.Printed = func(text string) {
+		bar.clear()
+		_, _ = io.WriteString(cmd.OutOrStdout(), text) // if this fails, so does the summary
+	}
+	if !simulate.IsTrace(path) {
+		file, err := in.load(path)
+		if err != nil {
+			return nil, err
+		}
+		return simulate.Run(cmd.Context(), file, in.options)
+	}
+	switch given, err := in.check(); {
+	case err != nil:
+		return nil, err
+	case given != "":
+		return nil, fmt.Errorf("--%s goes with a listing; a trace has fixed its launches", given)
+	}
+	return simulate.RunPath(cmd.Context(), path, in.options)
+}
+
+// load reads a launch file, or makes one of a listing and the flags.
+func (in *input) load(path string) (*launch.File, error) {
+	given, err := in.check()
+	if err != nil {
+		return nil, err
+	}
 	switch isFile := strings.EqualFold(filepath.Ext(path), ".toml"); {
 	case isFile && given != "":
 		return nil, fmt.Errorf("--%s goes with a listing; in a launch file, set it in the [[launch]] table", given)
-	case isFile:
-		return launch.Load(path)
+	case isFile || simulate.IsTrace(path):
+		return loadLaunchFile(path)
 	case in.spec.Grid == nil || in.spec.Block == nil:
-		return nil, fmt.Errorf("%s is taken for a listing, since its name does not end in .toml, and a listing needs --grid and --block", path)
+		if _, err := os.Stat(path); err != nil && path != "-" {
+			return nil, err
+		}
+		return nil, fmt.Errorf("%s is taken for a listing, since it is no trace and its name does not end in .toml, and a listing needs --grid and --block", path)
 	}
 	ifGiven := func(name string, value *int) *int {
 		if in.direct.Changed(name) {
@@ -80,4 +132,12 @@ func (in *input) load(path string) (*launch.File, error) {
 	in.spec.Registers, in.spec.StackBytes = ifGiven("registers", &in.registers), ifGiven("stack-bytes", &in.stack)
 	in.spec.StaticSharedBytes = ifGiven("static-shared-bytes", &in.staticShared)
 	return launch.FromFlags(path, in.spec)
+}
+
+// loadLaunchFile is for the commands that need the values in registers and memory, which no trace has.
+func loadLaunchFile(path string) (*launch.File, error) {
+	if simulate.IsTrace(path) {
+		return nil, fmt.Errorf("%s is a trace, and this command must execute the kernel; give it a launch file", path)
+	}
+	return launch.Load(path)
 }

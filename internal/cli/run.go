@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"io"
 
 	"github.com/spf13/cobra"
 
@@ -15,17 +14,18 @@ func runCommand() *cobra.Command {
 	var out string
 	var dump bool
 	cmd := &cobra.Command{
-		Use:   "run LAUNCH.toml | LISTING",
+		Use:   "run LAUNCH.toml | LISTING | TRACE",
 		Short: "Simulate a launch, and say how long it takes and where the cycles go",
 		Example: `  tracesim run saxpy.toml --out results
   tracesim run saxpy.toml --set sm.count=66 --set sm.scheduler=gto
+  tracesim run traces/kernelslist.g --sass kernels.sass
   tracesim run kernels.sass --kernel saxpy --grid 4096 --block 256 \
       --arg i32:1048576 --arg f32:2.5 --arg 'x=f32[1048576],fill=random' --arg 'y=f32[1048576]'`,
-		Args: oneArgument("a launch file or a listing"),
+		Args: oneArgument("a launch file, a listing or a trace"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
-			case in.options.Workers < 0:
-				return errors.New("--workers cannot be negative")
+			case dump && simulate.IsTrace(args[0]):
+				return errors.New("--dump-buffers needs a launch file or a listing; a trace holds no data")
 			case dump && out == "":
 				return errors.New("--dump-buffers needs --out")
 			case out != "":
@@ -33,18 +33,8 @@ func runCommand() *cobra.Command {
 					return err
 				}
 			}
-			file, err := in.load(args[0])
-			if err != nil {
-				return err
-			}
-			bar := newProgressBar(cmd.ErrOrStderr())
-			in.options.Progress = bar.update
-			in.options.Printed = func(text string) {
-				bar.clear()
-				_, _ = io.WriteString(cmd.OutOrStdout(), text) // if this fails, so does the summary
-			}
-			result, err := simulate.Run(cmd.Context(), file, in.options)
-			if bar.clear(); err == nil && out != "" {
+			result, err := in.simulate(cmd, args[0])
+			if err == nil && out != "" {
 				err = result.WriteFolder(cmd.Context(), out, dump)
 			}
 			if err != nil {
@@ -56,8 +46,6 @@ func runCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&out, "out", "", "write the Parquet tables to this `DIR`, replacing an earlier result")
 	flags.BoolVar(&dump, "dump-buffers", false, "also write the buffers' final contents there, as .npy files")
-	flags.BoolVar(&in.options.Functional, "functional", false, "execute without timing")
-	flags.IntVar(&in.options.Workers, "workers", 0, "simulate on `N` goroutines; the results do not depend on it (default: all cores)")
-	in.addFlags(flags)
+	in.addRunFlags(flags)
 	return cmd
 }

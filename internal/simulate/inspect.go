@@ -22,12 +22,13 @@ type Finding struct {
 // With an error it still returns what it had found by then.
 func Check(ctx context.Context, file *launch.File, options Options) (findings []Finding, err error) {
 	options.Functional = true
-	j, device, err := start(ctx, file, options)
-	for i, finished := 0, true; err == nil && finished && i < len(j.launches); i++ {
+	in, err := newJob(options).openFile(ctx, file)
+	for i, finished := 0, true; err == nil && finished && i < len(in.launches); i++ {
 		var found []emulate.Finding
-		found, finished, err = device.Launch(j.launches[i].Config).Check(j.capacity(i), j.monitor(ctx, i))
+		l := in.start()
+		found, finished, err = in.current.Check(in.capacity(l), in.monitor(ctx, l, i))
 		for _, f := range found {
-			findings = append(findings, Finding{f, i, j.launches[i].Kernel})
+			findings = append(findings, Finding{f, i, l.Kernel})
 		}
 	}
 	return findings, err
@@ -52,22 +53,22 @@ func Follow(ctx context.Context, file *launch.File, options Options, w Warp, lim
 		return nil, err
 	}
 	options.Functional = true
-	j, device, err := start(ctx, file, options)
+	in, err := newJob(options).openFile(ctx, file)
 	for i := 0; err == nil && i < w.Launch; i++ {
-		err = j.run(ctx, i, device)
+		err = in.runNext(ctx, in)
 	}
 	if err != nil {
 		return nil, err
 	}
-	config, monitor, done := j.launches[w.Launch].Config, j.monitor(ctx, w.Launch), false
-	way, l := &Way{Kernel: config.Kernel}, device.Launch(config)
-	l.Follow(w.Block, w.Warp, func(issue emulate.Issue) {
+	l := in.start()
+	way, monitor, done := &Way{Kernel: l.Kernel}, in.monitor(ctx, l, w.Launch), false
+	in.current.Follow(w.Block, w.Warp, func(issue emulate.Issue) {
 		if way.Cut = len(way.Issues) == limit; !way.Cut {
 			way.Issues = append(way.Issues, issue)
 		}
 		done = way.Cut || issue.Exited
 	})
-	_, err = l.Run(j.capacity(w.Launch), func(p traces.Progress) error {
+	_, err = in.current.Run(in.capacity(l), func(p traces.Progress) error {
 		if done {
 			return errSeenEnough
 		}

@@ -32,11 +32,12 @@ func bar(d *decoder) step {
 		if w.apply(m); !w.sm.control.Arrived {
 			return
 		}
-		w.spin.arrived, w.sm.event.Released = true, 0
+		e := &w.sm.event
+		e.Flags, e.Arrival, e.Released = e.Flags|traces.Arrives, traces.Arrival{Barrier: uint8(barrier), Threads: uint16(count)}, 0
 		if waits {
-			w.sm.event.Flags |= traces.Waits
+			e.Flags |= traces.Waits
 		}
-		w.barrier = barrier
+		w.spin.arrived, w.barrier = true, barrier
 		if released, complete := b.barriers.Arrive(w.index, barrier, count, waits); complete {
 			w.release(barrier, released)
 		}

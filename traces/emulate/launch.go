@@ -37,7 +37,8 @@ type Launch struct {
 	sms       []*sm
 	direct    bool // stores and atomics take effect at once, and not when a window ends
 
-	observe func(w *warp, index int) // if set, Run calls it after each instruction
+	observe  func(w *warp, index int) // if set, it is called after each instruction
+	observer traces.Observer
 
 	order    []*deferred // scratch for Settle
 	watchdog watchdog
@@ -91,6 +92,7 @@ type block struct {
 	barriers convergence.Block
 	races    *raceDetector // only while checking
 	votes    [convergence.NamedBarriers]vote
+	observer traces.BlockObserver
 }
 
 // SM implements traces.Source.
@@ -110,7 +112,9 @@ func (s *sm) Start(slot, index int) {
 	}
 	b.index, b.id, b.votes = index, l.Shape.Grid.At(index), [convergence.NamedBarriers]vote{}
 	b.barriers.Start(len(b.warps))
-	b.races = nil
+	if b.races = nil; l.observer != nil {
+		b.observer = l.observer(index)
+	}
 	for i := range b.warps {
 		b.warps[i].start(machine.FirstLanes(l.Shape.Block.Size() - i*machine.WarpSize))
 	}
@@ -141,7 +145,16 @@ func (l *Launch) Splits() []machine.Split {
 
 // Step implements traces.SM.
 func (s *sm) Step(warp int, now machine.Cycle) *traces.Event {
+	w := &s.warps[warp]
+	index := w.path.PC
 	s.now = now
-	s.warps[warp].step(&s.event)
+	if w.step(&s.event); s.launch.observe != nil {
+		s.launch.observe(w, index)
+	}
 	return &s.event
+}
+
+// Observe has the launch's events reported, with or without timing. It must be called before the first block starts.
+func (l *Launch) Observe(o traces.Observer) {
+	l.observer, l.observe = o, func(w *warp, _ int) { w.block.observer(w.index, &w.sm.event) }
 }

@@ -118,7 +118,6 @@ func ldc(d *decoder) step {
 	return func(w *warp, m laneMask) {
 		offsets := &w.sm.temp[0]
 		lanes.Do.Add3(offsets, w.read(index), w.read(uniform), zero)
-		w.sm.event.Cost = 0
 		for rest := m; rest != 0; w.sm.event.Cost++ {
 			offset := offsets[rest.First()]
 			same := rest & lanes.Do.Strided(offsets, offset, 0)

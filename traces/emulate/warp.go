@@ -67,7 +67,7 @@ func (w *warp) start(live laneMask) {
 func (w *warp) step(e *traces.Event) {
 	op, active := &w.code[w.path.PC], w.path.Active
 	m := active & w.test(op.guard)
-	e.Active, e.Enabled, e.Fresh, e.Flags = active, m, active&^w.path.Repeat, 0
+	e.Active, e.Enabled, e.Fresh, e.Flags, e.Cost = active, m, active&^w.path.Repeat, 0, 0
 	if op.steers {
 		op.run(w, m)
 	} else {

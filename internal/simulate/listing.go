@@ -1,0 +1,52 @@
+package simulate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tracesim/tracesim/frontend"
+	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/sass"
+	"github.com/tracesim/tracesim/internal/textfile"
+)
+
+// LoadListing reads a listing of at most limitMiB.
+func LoadListing(ctx context.Context, path string, limitMiB int64) (*frontend.Listing, error) {
+	listing, err := frontend.Load(ctx, path, limitMiB<<20)
+	if errors.Is(err, textfile.ErrTooLarge) {
+		err = fmt.Errorf("%w; raise --max-listing-mib", err)
+	}
+	return listing, err
+}
+
+// library is a listing whose kernels are each parsed once, however often they are launched.
+type library struct {
+	*frontend.Listing
+	kernels map[frontend.Entry]*sass.Kernel
+}
+
+func (j *job) loadListing(ctx context.Context, path string) (*library, error) {
+	listing, err := LoadListing(ctx, path, j.Limits.ListingMiB)
+	if err != nil {
+		return nil, err
+	}
+	return &library{listing, map[frontend.Entry]*sass.Kernel{}}, nil
+}
+
+// build returns a kernel by its name, in the build that an architecture would run.
+func (l *library) build(name string, arch machine.Arch) (*sass.Kernel, error) {
+	entry, err := l.Find(name, arch)
+	if err != nil {
+		return nil, err
+	}
+	return l.kernel(entry)
+}
+
+func (l *library) kernel(entry frontend.Entry) (k *sass.Kernel, err error) {
+	if k = l.kernels[entry]; k == nil {
+		k, err = entry.Kernel()
+		l.kernels[entry] = k
+	}
+	return k, err
+}

@@ -1,0 +1,108 @@
+package accelsim
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tracesim/tracesim/frontend"
+	"github.com/tracesim/tracesim/internal/sass"
+)
+
+var (
+	opcodePattern   = regexp.MustCompile(`^[A-Z][\w.]{0,255}$`)
+	registerPattern = regexp.MustCompile(`^U?(R(\d{1,3}|Z)|P(\d|T))$`)
+
+	// constants are the registers that tracers number and listings name.
+	constants = map[string]string{"R255": "RZ", "UR63": "URZ", "UR255": "URZ", "P7": "PT", "UP7": "UPT"}
+
+	// predicateFirst are the opcodes that can write a predicate and then a register, which tracers list as their first source.
+	predicateFirst = []string{"SHFL", "MATCH", "LOP3", "LOP", "ATOM", "ATOMG", "QSPC"}
+)
+
+// unlisted stands for a result that the trace does not name. As a constant, it makes no dependence.
+const unlisted = "URZ"
+
+// instructionOf writes a line's opcode and registers as SASS, so that the opcode table can say which registers it touches.
+func instructionOf(l *line) (sass.Instruction, error) {
+	opcode, operands, results, err := splitKey(l.key)
+	if err != nil {
+		return sass.Instruction{}, err
+	}
+	in, err := assemble(opcode, operands)
+	if err != nil {
+		return in, err
+	}
+	if results == 0 && !slices.Contains(predicateFirst, in.Opcode) && len(operands) > 0 {
+		operands = slices.Concat(placeholders(in), operands)
+		results = len(operands) - len(in.Operands)
+	} else {
+		results = in.Outputs()
+	}
+	if in, err = assemble(opcode, complete(&in, operands, results, l)); err != nil {
+		return in, err
+	}
+	if in.PC = l.pc; l.sourceLine > 0 {
+		in.Source = sass.SourceLine{Line: l.sourceLine}
+	}
+	return in, nil
+}
+
+func splitKey(key []byte) (opcode string, operands []string, results int, err error) {
+	for word := range strings.FieldsSeq(string(key[4:])) {
+		name, isResult := strings.CutSuffix(word, "=")
+		switch {
+		case !isResult && opcode == "":
+			if opcode = name; !opcodePattern.MatchString(name) {
+				return "", nil, 0, fmt.Errorf("%s is not an opcode", excerpt([]byte(name)))
+			}
+			results = len(operands)
+		case !registerPattern.MatchString(name):
+			return "", nil, 0, fmt.Errorf("%s is not a register", excerpt([]byte(name)))
+		case constants[name] != "":
+			operands = append(operands, constants[name])
+		default:
+			operands = append(operands, name)
+		}
+	}
+	return opcode, operands, results, nil
+}
+
+func assemble(opcode string, operands []string) (sass.Instruction, error) {
+	return frontend.ParseInstruction(opcode + " " + strings.Join(operands, ", "))
+}
+
+// placeholders returns what must precede the sources of an instruction with no listed result, for none to be taken for one.
+func placeholders(in sass.Instruction) []string {
+	in.Operands = slices.Concat([]sass.Operand{{Kind: sass.Register, Reg: sass.URZ}}, in.Operands)
+	switch in.Outputs() {
+	case 0:
+		return nil
+	case 1:
+		return []string{unlisted}
+	default:
+		return []string{"PT", "PT"}
+	}
+}
+
+// complete marks the addresses among the operands, and adds the others that timing looks at.
+func complete(in *sass.Instruction, operands []string, results int, l *line) []string {
+	info, addresses := in.Info(), 0
+	switch {
+	case info.Class == sass.Copy:
+		addresses = 2
+	case info.Space != sass.NoAccess:
+		addresses = 1
+	case info.Class == sass.WarpgroupWait || in.Opcode == "DEPBAR":
+		operands = append(operands, fmt.Sprintf("%#x", uint8(l.immediates[0])))
+	case l.commits:
+		operands = append(operands, "gsb0")
+	}
+	for i := results; i < min(results+addresses, len(operands)); i++ {
+		if strings.Contains(operands[i], "R") {
+			operands[i] = "[" + operands[i] + "]"
+		}
+	}
+	return operands
+}

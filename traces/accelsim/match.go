@@ -1,0 +1,52 @@
+package accelsim
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tracesim/tracesim/internal/sass"
+	"github.com/tracesim/tracesim/internal/textfile"
+)
+
+// match finds each site in a listing's kernel. It is an error if the listing is of other code than the trace.
+func (s *survey) match(k *sass.Kernel) error {
+	byPC, origins := map[uint32]int{}, []uint32{0}
+	for i := range k.Code {
+		if byPC[k.Code[i].PC] = i; i > 0 && k.Code[i].Function != k.Code[i-1].Function {
+			origins = append(origins, k.Code[i].PC&^15)
+		}
+	}
+	fits := func(at *site, origin uint32) bool {
+		i, found := byPC[origin+at.PC]
+		return found && (k.Code[i].Opcode == at.Opcode || exportedOpcode(&k.Code[i]) == at.Opcode)
+	}
+	for _, sites := range s.functions() {
+		// The survey only guesses at functions, so a site that does not fit where most of its fellows do may lie in another.
+		fitting := map[uint32]int{}
+		for _, origin := range origins {
+			for _, at := range sites {
+				if fits(at, origin) {
+					fitting[origin]++
+				}
+			}
+		}
+		likely := slices.SortedStableFunc(slices.Values(origins), func(a, b uint32) int { return fitting[b] - fitting[a] })
+		for _, at := range sites {
+			i := slices.IndexFunc(likely, func(origin uint32) bool { return fits(at, origin) })
+			if i < 0 {
+				return s.mismatch(at, k, byPC)
+			}
+			at.index = byPC[likely[i]+at.PC]
+			at.Instruction, at.info = k.Code[at.index], k.Code[at.index].Info()
+		}
+	}
+	return nil
+}
+
+func (s *survey) mismatch(at *site, k *sass.Kernel, byPC map[uint32]int) error {
+	listed := k.Path + " has no instruction there"
+	if i, found := byPC[at.PC]; found {
+		listed = fmt.Sprintf("the listing has %s", k.Place(i))
+	}
+	return textfile.Errorf(s.file.path, at.Line, "the listing is of another build than the trace: PC %04x ran %s, but %s", at.PC, at.Form(), listed)
+}

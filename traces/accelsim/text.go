@@ -1,0 +1,91 @@
+package accelsim
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/tracesim/tracesim/internal/textfile"
+	"github.com/tracesim/tracesim/traces/tape"
+)
+
+// maxLineBytes leaves room for the longest of kernel names.
+const maxLineBytes = 16 << 20
+
+// text reads a kernel's file line by line.
+type text struct {
+	path    string
+	file    *os.File
+	plain   io.ReadCloser
+	scanner *bufio.Scanner
+	number  int
+}
+
+func openText(ctx context.Context, root *os.Root, name string, limits tape.Limits) (*text, error) {
+	t := &text{path: filepath.Join(root.Name(), name)}
+	var err error
+	if t.file, err = root.Open(name); err != nil {
+		return nil, err
+	}
+	if t.plain, err = decompress(t.file); err != nil {
+		_ = t.file.Close()
+		return nil, t.at(err)
+	}
+	t.scanner = bufio.NewScanner(limits.Reader(ctx, t.plain))
+	t.scanner.Buffer(make([]byte, 64<<10), maxLineBytes)
+	return t, nil
+}
+
+func (t *text) close() error { return errors.Join(t.plain.Close(), t.file.Close()) }
+
+// next returns the next line that is not blank, without the space around it, or else io.EOF. The line is valid until the next call.
+func (t *text) next() ([]byte, error) {
+	for t.scanner.Scan() && t.scanner.Err() == nil {
+		t.number++
+		if line := bytes.TrimSpace(t.scanner.Bytes()); len(line) > 0 {
+			return line, nil
+		}
+	}
+	switch err := t.scanner.Err(); {
+	case err == nil:
+		return nil, io.EOF
+	case errors.Is(err, bufio.ErrTooLong):
+		t.number++
+		return nil, fmt.Errorf("the line is longer than %d MiB", maxLineBytes>>20)
+	case errors.Is(err, tape.ErrLimit), errors.Is(err, context.Canceled):
+		return nil, err
+	default:
+		return nil, fmt.Errorf("the file is damaged or cut short: %w", err)
+	}
+}
+
+// more is next for where the file may not end.
+func (t *text) more() ([]byte, error) {
+	line, err := t.next()
+	if err == io.EOF { //nolint:errorlint // next returns it bare, and a wrapped one is a fault in the compression
+		err = errors.New("the file is cut short")
+	}
+	return line, err
+}
+
+// at gives an error the place of the latest line.
+func (t *text) at(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &textfile.Error{Path: t.path, Line: t.number, Err: err}
+}
+
+// excerpt quotes as much of a line as a message has room for.
+func excerpt(line []byte) string {
+	const most = 60
+	if len(line) > most {
+		return fmt.Sprintf("%q...", line[:most])
+	}
+	return fmt.Sprintf("%q", line)
+}

@@ -1,0 +1,159 @@
+package native
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tracesim/tracesim/frontend"
+	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/sass"
+	"github.com/tracesim/tracesim/traces/tape"
+)
+
+// header describes a launch. It has types of its own, so that a change elsewhere cannot change the format.
+type header struct {
+	Kernel        string   `json:"kernel"`
+	Arch          int      `json:"arch"`
+	Grid          [3]int   `json:"grid"`
+	Block         [3]int   `json:"block"`
+	Registers     int      `json:"registers"`
+	StaticShared  int      `json:"static_shared,omitempty"`
+	DynamicShared int      `json:"dynamic_shared,omitempty"`
+	Meta          string   `json:"meta,omitempty"`
+	Notes         []string `json:"notes,omitempty"`
+
+	// The code is stored by column, which compresses best, and as text, which keeps its meaning.
+	Text      []string `json:"text"`
+	Steps     []int    `json:"steps"`             // from the PC before
+	Control   []int    `json:"control,omitempty"` // as in the encoding
+	Lines     []int    `json:"lines,omitempty"`   // from the source line before
+	Files     []change `json:"files,omitempty"`
+	Functions []change `json:"functions,omitempty"`
+	Constants []linked `json:"constants,omitempty"`
+}
+
+// change gives a name that holds from one instruction on.
+type change struct {
+	From int    `json:"from"`
+	Name string `json:"name"`
+}
+
+// linked places a constant operand that the text names by a symbol.
+type linked struct {
+	Instruction int   `json:"instruction"`
+	Operand     int   `json:"operand"`
+	Bank        int   `json:"bank"`
+	Offset      int64 `json:"offset"`
+}
+
+func headerOf(l *tape.Launch) (*header, error) {
+	k, grid, block := l.Kernel, l.Shape.Grid, l.Shape.Block
+	h := &header{
+		Kernel: k.Name, Arch: int(k.Arch), Grid: [3]int{grid.X, grid.Y, grid.Z}, Block: [3]int{block.X, block.Y, block.Z},
+		Registers: k.Resources.Registers, StaticShared: k.Resources.SharedBytes, DynamicShared: l.Shape.SharedBytes, Meta: l.Meta, Notes: l.Notes,
+	}
+	before := &sass.Instruction{Function: k.Name}
+	for i := range k.Code {
+		in := &k.Code[i]
+		if err := h.add(in, before); err != nil {
+			return nil, fmt.Errorf("%s: %w", k.Place(i), err)
+		}
+		before = in
+	}
+	if !k.Encoded {
+		h.Control = nil
+	}
+	if !slices.ContainsFunc(h.Lines, func(step int) bool { return step != 0 }) {
+		h.Lines = nil
+	}
+	return h, nil
+}
+
+func (h *header) add(in, before *sass.Instruction) error {
+	parsed, err := frontend.ParseInstruction(in.Text)
+	if err != nil {
+		return err
+	}
+	i := len(h.Text)
+	h.Text, h.Control = append(h.Text, in.Text), append(h.Control, encodeControl(in.Control))
+	h.Steps, h.Lines = append(h.Steps, int(in.PC)-int(before.PC)), append(h.Lines, in.Source.Line-before.Source.Line)
+	if in.Source.File != before.Source.File {
+		h.Files = append(h.Files, change{i, in.Source.File})
+	}
+	if in.Function != before.Function {
+		h.Functions = append(h.Functions, change{i, in.Function})
+	}
+	for n, o := range in.Operands[:min(len(in.Operands), len(parsed.Operands))] {
+		if o.Kind == sass.Constant && parsed.Operands[n].Kind != sass.Constant {
+			h.Constants = append(h.Constants, linked{i, n, o.Index, o.Value})
+		}
+	}
+	return nil
+}
+
+// encodeControl is the inverse of sass.DecodeControl.
+func encodeControl(c sass.Control) int {
+	group := int(c.Stall) | int(c.Write)<<5 | int(c.Read)<<8 | int(c.Wait)<<11
+	if !c.Yield {
+		group |= 1 << 4
+	}
+	return group
+}
+
+var errColumns = errors.New("the columns of the code do not match")
+
+func (h *header) launch(path string) (*tape.Launch, error) {
+	code, err := h.code()
+	if err != nil {
+		return nil, err
+	}
+	dim := func(d [3]int) machine.Dim3 { return machine.Dim3{X: d[0], Y: d[1], Z: d[2]} }
+	l := &tape.Launch{
+		Kernel: &sass.Kernel{
+			Name: h.Kernel, Arch: machine.Arch(h.Arch), Path: path, Code: code, Encoded: h.Control != nil,
+			Resources: sass.Resources{Registers: h.Registers, SharedBytes: h.StaticShared},
+		},
+		Shape: machine.Shape{Grid: dim(h.Grid), Block: dim(h.Block), SharedBytes: h.DynamicShared}, Meta: h.Meta, Notes: h.Notes,
+	}
+	return l, l.Check()
+}
+
+func (h *header) code() ([]sass.Instruction, error) {
+	n := len(h.Text)
+	if len(h.Steps) != n || h.Control != nil && len(h.Control) != n || h.Lines != nil && len(h.Lines) != n {
+		return nil, errColumns
+	}
+	code, before := make([]sass.Instruction, n), &sass.Instruction{Function: h.Kernel}
+	files, functions := h.Files, h.Functions
+	for i, text := range h.Text {
+		in, err := frontend.ParseInstruction(text)
+		if err != nil {
+			return nil, err
+		}
+		in.Text, in.PC = text, before.PC+uint32(h.Steps[i])
+		in.Function, in.Source.File = nameAt(i, &functions, before.Function), nameAt(i, &files, before.Source.File)
+		if h.Control != nil {
+			in.Control = sass.DecodeControl(uint64(h.Control[i]))
+		}
+		if h.Lines != nil {
+			in.Source.Line = before.Source.Line + h.Lines[i]
+		}
+		code[i], before = in, &code[i]
+	}
+	for _, c := range h.Constants {
+		if uint(c.Instruction) >= uint(n) || uint(c.Operand) >= uint(len(code[c.Instruction].Operands)) {
+			return nil, errColumns
+		}
+		code[c.Instruction].Operands[c.Operand] = sass.Operand{Kind: sass.Constant, Reg: sass.RZ, Uniform: sass.URZ, Index: c.Bank, Value: c.Offset}
+	}
+	return code, nil
+}
+
+// nameAt returns the name for the i-th instruction, and drops the change that gives it.
+func nameAt(i int, changes *[]change, name string) string {
+	if rest := *changes; len(rest) > 0 && rest[0].From == i {
+		name, *changes = rest[0].Name, rest[1:]
+	}
+	return name
+}

@@ -63,7 +63,10 @@ func (r *sweepReport) write(w io.Writer, status *sweep.Status) error {
 		}
 	}
 	r.listFailures(page, status)
-	total := counted(len(status.Runs), "run") + ": " + tally(status)
+	total := counted(len(status.Runs), "run")
+	if len(status.Runs) > 0 { // a shard may be empty
+		total += ": " + tally(status)
+	}
 	if status.Simulated > 0 {
 		total += display.Sprintf("; %d simulated now", status.Simulated)
 	}

@@ -81,6 +81,9 @@ func sweepTaskCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if options.Model, err = sweep.Model(cmd.Context()); err != nil {
+				return err
+			}
 			options.Workers, options.Observer = cores, newSweepProgress(cmd.ErrOrStderr())
 			report := sweepReport{folder: sweep.Folder(args[0]), all: true}
 			status, err := report.folder.RunTask(cmd.Context(), submission, index, options)

@@ -195,6 +195,9 @@ func (f Folder) RunTask(ctx context.Context, submission, index int, o Options) (
 		if len(runs) == 0 {
 			continue
 		}
+		if plan.Model != o.Model {
+			return nil, fmt.Errorf("the sweep is for tracesim %s, and this is %s", plan.Model, o.Model)
+		}
 		status, err := v.run(ctx, plan, runs, o)
 		if err != nil {
 			return nil, err

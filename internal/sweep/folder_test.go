@@ -63,6 +63,24 @@ func TestAChangedInputOrModelLeavesNoStaleRun(t *testing.T) {
 	p.checkAsIfNew(p.plan(""))
 }
 
+func TestARenamedInputIsOnlyRelabelled(t *testing.T) {
+	p := newProject(t)
+	p.run(p.plan(""), 1)
+	p.must(os.Rename(p.path("a.toml"), p.path("b.toml")))
+	renamed, err := p.load("sweep.toml", "inputs = ['b.toml']\ngpus = ['tiny.toml']")
+	p.must(err)
+	p.run(renamed, 0)
+	p.checkAsIfNew(renamed)
+}
+
+func TestAPanicFailsOnlyItsRun(t *testing.T) {
+	plan := newProject(t).plan("")
+	_, err := plan.simulate(t.Context(), plan.Runs[0], simulate.Options{Workers: 1, Progress: func(simulate.Progress) { panic("oops") }})
+	if err == nil || !strings.Contains(err.Error(), "oops") {
+		t.Error(err)
+	}
+}
+
 func TestAWithdrawnRunComesBackUnlessPruned(t *testing.T) {
 	p := newProject(t)
 	p.run(p.plan("grid = [1, 2]"), 2)

@@ -61,6 +61,7 @@ type planner struct {
 	inputs  []input
 	gpus    []string               // those that the file names
 	configs map[string]*gpu.Config // by name
+	varied  map[string]string      // hashes of the GPUs as varied, which are slow to make and recur for every input
 	uses    map[string]int         // how many runs have had each ID
 }
 
@@ -72,7 +73,7 @@ func Load(ctx context.Context, path string, o Options) (*Plan, error) {
 	}
 	p := planner{
 		Plan: Plan{Name: filepath.Base(path), Model: o.Model, Functional: f.Functional, Inputs: map[string]source{}, GPUs: map[string]source{}},
-		file: f, configs: map[string]*gpu.Config{}, uses: map[string]int{},
+		file: f, configs: map[string]*gpu.Config{}, varied: map[string]string{}, uses: map[string]int{},
 	}
 	if p.axes, err = f.axes(); err != nil {
 		return nil, err
@@ -161,19 +162,16 @@ type essence struct {
 	Model      string
 	Functional bool
 	Files      []string // their hashes
-	Settings   string
+	Settings   string   // their hash
 	Launches   []launch.Launch
 	Problem    string
 }
 
 // addRun gives a run its ID.
 func (p *planner) addRun(r Run, in input) error {
-	e := essence{Model: p.Model, Functional: p.Functional, Files: in.hashes()}
-	config, configErr := p.configs[r.GPU].With(settingsOf(r.Vary)...)
+	settings, configErr := p.hashGPU(r.GPU, settingsOf(r.Vary))
 	file, launchErr := varyLaunches(in.file, r.Vary)
-	if config != nil {
-		e.Settings = config.String()
-	}
+	e := essence{Model: p.Model, Functional: p.Functional, Files: in.hashes(), Settings: settings}
 	if file != nil {
 		e.Launches = file.Launches
 	}
@@ -191,6 +189,18 @@ func (p *planner) addRun(r Run, in input) error {
 	}
 	p.Runs = append(p.Runs, r)
 	return nil
+}
+
+func (p *planner) hashGPU(name string, settings []string) (string, error) {
+	key := fmt.Sprintf("%q%q", name, settings)
+	if p.varied[key] == "" {
+		config, err := p.configs[name].With(settings...)
+		if err != nil {
+			return "", err
+		}
+		p.varied[key] = shortHash(config.String())
+	}
+	return p.varied[key], nil
 }
 
 func shortHash(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:idLength] }
@@ -217,7 +227,7 @@ func (p *planner) checkChoices() error {
 
 func (p *planner) tryAlone(c Choice) error {
 	alone := []Choice{c}
-	_, err := p.configs[p.Runs[0].GPU].With(settingsOf(alone)...)
+	_, err := p.hashGPU(p.Runs[0].GPU, settingsOf(alone))
 	if i := slices.IndexFunc(p.inputs, func(in input) bool { return in.err == nil }); i >= 0 {
 		_, launchErr := varyLaunches(p.inputs[i].file, alone)
 		err = errors.Join(err, launchErr)

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
@@ -61,7 +63,7 @@ func (v *visit) restore(ctx context.Context, o Options) error {
 			return nil
 		}
 		if result := v.cached(r.ID); result != nil {
-			return v.show(ctx, r.ID, result)
+			return v.show(ctx, r, result)
 		}
 		return nil
 	})
@@ -94,7 +96,7 @@ func (v *visit) run(ctx context.Context, plan *Plan, runs []Run, o Options) (*St
 		return nil
 	})
 	if err != nil {
-		return nil, fmt.Errorf("%w; the runs that have ended are kept, and the same command does the rest", err)
+		return nil, err
 	}
 	status, err := v.status(runs, nil)
 	if err == nil {
@@ -119,10 +121,16 @@ func (v *visit) attempt(ctx context.Context, plan *Plan, r Run, o simulate.Optio
 	if err := v.cache(r.ID, result); err != nil {
 		return nil, nil, err
 	}
-	return result.Results.Notes, nil, v.show(ctx, r.ID, result)
+	return result.Results.Notes, nil, v.show(ctx, r, result)
 }
 
-func (p *Plan) simulate(ctx context.Context, r Run, o simulate.Options) (*outcome, error) {
+func (p *Plan) simulate(ctx context.Context, r Run, o simulate.Options) (_ *outcome, err error) {
+	// Otherwise a bug that one run meets would stop every call at the same place.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("tracesim has a bug: %v\n%s", cause, debug.Stack())
+		}
+	}()
 	if r.Problem != "" {
 		return nil, errors.New(r.Problem)
 	}
@@ -134,7 +142,7 @@ func (p *Plan) simulate(ctx context.Context, r Run, o simulate.Options) (*outcom
 	if err := cmp.Or(in.verify(ctx), gpu.verify(ctx), err); err != nil {
 		return nil, err
 	}
-	results.Buffers, results.Inputs = nil, slices.Concat(in.provenance(), gpu.provenance())
+	results.Buffers, results.Inputs = nil, in.provenance()
 	return &outcome{results, printed.String()}, nil
 }
 
@@ -157,13 +165,12 @@ func (v *visit) claimEach(ctx context.Context, runs []Run, workers int, do func(
 				return err
 			})
 		}
-		if err := group.Wait(); err != nil || len(taken) == 0 {
-			return cmp.Or(ctx.Err(), err)
+		if err := group.Wait(); err != nil {
+			return fmt.Errorf("%w; the runs that have ended are kept, and the same command does the rest", cmp.Or(ctx.Err(), err))
 		}
-		if err := sleep(ctx, pollInterval); err != nil {
-			return err
+		if runs = taken; len(runs) > 0 {
+			time.Sleep(pollInterval)
 		}
-		runs = taken
 	}
 	return nil
 }

@@ -72,8 +72,10 @@ func (f Folder) cached(id string) *outcome {
 
 // show writes a run's folder, which appears at once. Some readers' patterns also match hidden folders, so even on
 // the stage the tables get their names only when all of them are whole.
-func (v *visit) show(ctx context.Context, id string, o *outcome) error {
+func (v *visit) show(ctx context.Context, r Run, o *outcome) error {
+	id := r.ID
 	o.Results.ID, o.Results.Labels = id, v.labels[id]
+	o.Results.Inputs[0].Name = filepath.Base(r.Input) // which may have been renamed since it was simulated
 	files, err := o.render(ctx)
 	if err != nil {
 		return err

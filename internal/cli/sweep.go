@@ -18,6 +18,7 @@ type sweepFlags struct {
 	out, shard          string
 	dryRun, slurm, wait bool
 	options             sweep.Options
+	limits              *pflag.FlagSet
 	cluster             sweep.Cluster
 	report              sweepReport
 }
@@ -62,17 +63,20 @@ Called again, it does only the runs that are new, were cut short or failed. A sw
 	flags.BoolVar(&s.wait, "wait", false, "with --slurm: return only when the runs have ended")
 	flags.IntVar(&s.cluster.MaxTasks, "max-tasks", 0, "with --slurm: share the runs among at most `N` tasks (default: the cluster's limit)")
 	flags.IntVar(&s.cluster.MaxRunning, "max-running", 0, "with --slurm: let at most `N` tasks run at once")
-	addSweepLimits(flags, &s.options.Limits)
+	s.limits = sweepLimitFlags(&s.options.Limits)
+	flags.AddFlagSet(s.limits)
 	cmd.AddCommand(sweepStatusCommand(), sweepWaitCommand(), sweepTaskCommand())
 	return cmd
 }
 
-// addSweepLimits adds the flags that run has for its limits.
-func addSweepLimits(flags *pflag.FlagSet, limits *simulate.Limits) {
-	defaults := simulate.DefaultLimits
+// sweepLimitFlags returns the flags that run has for its limits.
+func sweepLimitFlags(limits *simulate.Limits) *pflag.FlagSet {
+	flags, defaults := pflag.NewFlagSet("", pflag.ContinueOnError), simulate.DefaultLimits
 	flags.Int64Var(&limits.Instructions, "max-instructions", defaults.Instructions, "fail a run if a launch passes `N` warp instructions")
 	flags.Int64Var(&limits.BufferMiB, "max-buffer-mib", defaults.BufferMiB, "fail a run if its buffers take more than `N` MiB")
+	flags.Int64Var(&limits.TraceMiB, "max-trace-mib", defaults.TraceMiB, "fail a run if a trace file has more than `N` MiB, once decompressed")
 	addListingLimit(flags, &limits.ListingMiB)
+	return flags
 }
 
 func (s *sweepFlags) check(flags *pflag.FlagSet) (err error) {
@@ -81,7 +85,7 @@ func (s *sweepFlags) check(flags *pflag.FlagSet) (err error) {
 		return errors.New("name a folder for the results with --out, or list the runs with --dry-run")
 	case min(s.options.Workers, s.cluster.MaxTasks, s.cluster.MaxRunning) < 0:
 		return errors.New("--workers, --max-tasks and --max-running cannot be negative")
-	case min(limits.Instructions, limits.BufferMiB, limits.ListingMiB) < 1:
+	case min(limits.Instructions, limits.BufferMiB, limits.ListingMiB, limits.TraceMiB) < 1:
 		return errors.New("a --max limit must be at least 1")
 	case s.slurm && flags.Changed("workers"):
 		return errors.New("a Slurm task uses the cores that it is given; in place of --workers, end with -- --cpus-per-task=N")

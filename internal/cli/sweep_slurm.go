@@ -6,18 +6,17 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/tracesim/tracesim/internal/slurm"
 	"github.com/tracesim/tracesim/internal/sweep"
 )
 
 func (s *sweepFlags) submit(cmd *cobra.Command, plan *sweep.Plan) error {
-	limits := s.options.Limits
 	s.cluster.Arguments = func(folder string, submission int) []string {
-		return []string{
-			"sweep", "task", folder, "--submission", strconv.Itoa(submission), fmt.Sprint("--max-instructions=", limits.Instructions),
-			fmt.Sprint("--max-buffer-mib=", limits.BufferMiB), fmt.Sprint("--max-listing-mib=", limits.ListingMiB),
-		}
+		args := []string{"sweep", "task", folder, "--submission", strconv.Itoa(submission)}
+		s.limits.VisitAll(func(f *pflag.Flag) { args = append(args, "--"+f.Name, f.Value.String()) })
+		return args
 	}
 	submission, err := s.report.folder.Submit(cmd.Context(), plan, s.options, s.cluster)
 	if err != nil {
@@ -94,6 +93,6 @@ func sweepTaskCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().IntVar(&submission, "submission", 0, "the `NUMBER` of its folder in DIR/slurm")
-	addSweepLimits(cmd.Flags(), &options.Limits)
+	cmd.Flags().AddFlagSet(sweepLimitFlags(&options.Limits))
 	return cmd
 }

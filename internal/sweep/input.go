@@ -4,17 +4,26 @@ import (
 	"context"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/tracesim/tracesim/frontend/launch"
-	"github.com/tracesim/tracesim/internal/gpu"
+	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/internal/simulate"
 	"github.com/tracesim/tracesim/internal/textfile"
 	"github.com/tracesim/tracesim/stats"
+	"github.com/tracesim/tracesim/traces/accelsim"
+	"github.com/tracesim/tracesim/traces/native"
+	"github.com/tracesim/tracesim/traces/tape"
 )
+
+const maxListBytes = 1 << 30
+
+// listName tells an Accel-Sim list from the file of one kernel.
+var listName = regexp.MustCompile(`(?i)^kernelslist|\.g$`)
 
 // input is a launch file or a trace, as planning sees it.
 type input struct {
@@ -23,16 +32,30 @@ type input struct {
 	err  error        // why it cannot be read
 }
 
-func isLaunchFile(path string) bool { return strings.EqualFold(filepath.Ext(path), ".toml") }
-
 func readInput(ctx context.Context, path string) input {
 	in := input{source: source{Path: path}}
-	if isLaunchFile(path) {
-		in.err = in.readLaunchFile(ctx)
+	if simulate.IsTrace(path) {
+		in.err = in.readTrace(ctx)
 	} else {
-		in.err = in.add(ctx, "trace", path)
+		in.err = in.readLaunchFile(ctx)
 	}
 	return in
+}
+
+// readTrace also hashes the files that an Accel-Sim list names. Its other lines are for the importer to judge.
+func (in *input) readTrace(ctx context.Context) error {
+	if err := in.add(ctx, "trace", in.Path); err != nil || native.Is(in.Path) || !listName.MatchString(filepath.Base(in.Path)) {
+		return err
+	}
+	list, err := textfile.Read(in.Path, maxListBytes)
+	seen := map[string]bool{}
+	for line := range strings.Lines(list) {
+		name := strings.TrimSpace(line)
+		if path := beside(in.Path, name); err == nil && !seen[name] && filepath.IsLocal(name) && exists(path) {
+			seen[name], err = true, in.add(ctx, "trace", path)
+		}
+	}
+	return err
 }
 
 func (in *input) readLaunchFile(ctx context.Context) (err error) {
@@ -75,20 +98,46 @@ func dataFiles(launchFile string) (paths []string, err error) {
 	return paths, nil
 }
 
-// defaultGPU returns the preset that `tracesim run` would choose. A fault in the listing is left for the run to report.
-func (in input) defaultGPU(ctx context.Context, limits simulate.Limits) string {
-	if in.err == nil && in.file != nil {
-		if listing, err := simulate.LoadListing(ctx, in.file.Listing, limits.ListingMiB); err == nil {
-			if entry, err := listing.Find(in.file.Launches[0].Kernel, 0); err == nil {
-				return gpu.DefaultFor(entry.Arch())
-			}
-		}
+// arch returns that of the first kernel, by which `tracesim run` chooses a GPU. A fault is left for the run to report.
+func (in input) arch(ctx context.Context, limits simulate.Limits) machine.Arch {
+	if in.err != nil {
+		return 0
 	}
-	return gpu.DefaultFor(0)
+	if in.file == nil {
+		return traceArch(ctx, in.Path, tape.Limits{FileMiB: limits.TraceMiB, MemoryMiB: limits.BufferMiB, Instructions: limits.Instructions})
+	}
+	listing, err := simulate.LoadListing(ctx, in.file.Listing, limits.ListingMiB)
+	if err != nil {
+		return 0
+	}
+	entry, err := listing.Find(in.file.Launches[0].Kernel, 0)
+	if err != nil {
+		return 0
+	}
+	return entry.Arch()
+}
+
+func traceArch(ctx context.Context, path string, limits tape.Limits) machine.Arch {
+	var reader tape.Reader
+	var err error
+	if native.Is(path) {
+		reader, err = native.Open(ctx, path, limits)
+	} else {
+		reader, err = accelsim.Open(ctx, path, nil, limits)
+	}
+	if err != nil {
+		return 0
+	}
+	defer func() { _ = reader.Close() }()
+	first, err := reader.NextLaunch()
+	if err != nil {
+		return 0
+	}
+	return first.Kernel.Arch
 }
 
 func simulateInput(ctx context.Context, path string, choices []Choice, o simulate.Options) (*stats.Run, error) {
-	if !isLaunchFile(path) {
+	if simulate.IsTrace(path) {
 		return simulate.RunPath(ctx, path, o)
 	}
 	file, err := launch.Load(path)

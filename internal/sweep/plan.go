@@ -138,7 +138,7 @@ func (p *planner) addGPU(from source) (name string, err error) {
 func (p *planner) addInput(ctx context.Context, name string, o Options) error {
 	in, gpus := readInput(ctx, beside(p.file.absolute, name)), p.gpus
 	if len(gpus) == 0 {
-		preset, err := p.addGPU(source{Path: in.defaultGPU(ctx, o.Limits)})
+		preset, err := p.addGPU(source{Path: gpu.DefaultFor(in.arch(ctx, o.Limits))})
 		if err != nil {
 			return err
 		}

@@ -61,7 +61,7 @@ func TestSlipsAreRefusedWithTheirLine(t *testing.T) {
 		head + "sm.count = 1\n'sm.count' = 2":        ":4: sm.count is varied twice",
 		head + "block = [1024, 1025]":                ":3: block=1025",
 		head + "grid = 1.5":                          `:3: grid=1.5: "1.5" is not a whole number`,
-		head + "shared_bytes = [[1, 2]]":             "one number",
+		head + "shared_bytes = [[1, 2]]":             "too many numbers",
 		head + "args.4 = 1":                          ":3: args.4=1: saxpy has 4 arguments",
 		head + "args.0 = 0.5":                        ":3: args.0=0.5",
 		head + "launch.1.grid = 1":                   ":3: launch.1.grid=1: there is no launch 1",
@@ -130,7 +130,8 @@ func TestCopiesOfAnInputHaveRunsOfTheirOwn(t *testing.T) {
 
 func TestChoicesChangeOnlyACopyOfTheirLaunches(t *testing.T) {
 	p := newProject(t)
-	p.write("a.toml", tinyLaunch+tinyLaunch[strings.Index(tinyLaunch, "[[launch]]"):])
+	_, again, _ := strings.Cut(tinyLaunch, "[[launch]]")
+	p.write("a.toml", tinyLaunch+"[[launch]]"+again)
 	original, err := launch.Load(p.path("a.toml"))
 	p.must(err)
 	before := fmt.Sprint(original.Launches)

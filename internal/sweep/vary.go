@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tracesim/tracesim/frontend/launch"
+	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/internal/sass"
 )
 
@@ -95,21 +96,16 @@ func setShape(l *launch.Launch, field, value string) error {
 		}
 		sizes = append(sizes, size)
 	}
-	grid, block := l.Shape.Grid, l.Shape.Block
-	spec := launch.Spec{Grid: []int{grid.X, grid.Y, grid.Z}, Block: []int{block.X, block.Y, block.Z}, SharedBytes: l.Shape.SharedBytes}
-	switch {
-	case field == "grid":
-		spec.Grid = sizes
-	case field == "block":
-		spec.Block = sizes
+	padded := slices.Concat(sizes, []int{1, 1})
+	switch extent := (machine.Dim3{X: padded[0], Y: padded[1], Z: padded[2]}); {
+	case field == "grid" && len(sizes) <= 3:
+		l.Shape.Grid = extent
+	case field == "block" && len(sizes) <= 3:
+		l.Shape.Block = extent
 	case len(sizes) == 1:
-		spec.SharedBytes = sizes[0]
+		l.Shape.SharedBytes = sizes[0]
 	default:
-		return errors.New("it must be one number")
+		return errors.New("it has too many numbers")
 	}
-	checked, err := launch.FromFlags("", spec)
-	if err == nil {
-		l.Shape = checked.Launches[0].Shape
-	}
-	return err
+	return l.Check()
 }

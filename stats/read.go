@@ -79,10 +79,10 @@ func ReadFolder(dir string) (*Run, error) {
 		readInto(f, smsFile, f.addSM)
 		readInto(f, seriesFile, f.addInterval)
 	}
-	if f.err != nil {
-		return nil, f.err
+	if err := cmp.Or(f.err, f.checkTotals()); err != nil {
+		return nil, err
 	}
-	return f.run, f.checkTotals()
+	return f.run, nil
 }
 
 // folderReader builds a run from its tables. It stops at the first error.

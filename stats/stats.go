@@ -28,7 +28,7 @@ type Run struct {
 type Input struct {
 	Role   string `json:"role"`   // such as launch, listing or trace
 	Name   string `json:"name"`   // without its folder, which depends on the host
-	SHA256 string `json:"sha256"` // of its bytes, in hexadecimal
+	SHA256 string `json:"sha256"` // of its bytes, in hexadecimal; empty if it could be read only once
 }
 
 // Label is a value that sets a run apart from the others of its sweep, such as its input or a varied setting.

@@ -118,7 +118,7 @@ func valueOf(r Run, l *stats.Launch, metric measured.Metric) float64 {
 	case measured.Instructions:
 		return float64(l.Visits().Executed)
 	case measured.Time:
-		return float64(l.Cycles) / float64(r.ClockMHz)
+		return r.microseconds(l.Cycles)
 	}
 	return float64(l.Cycles)
 }

@@ -166,7 +166,7 @@ func (d *Difference) addLaunches(a, b Run) {
 }
 
 func (d *Difference) addLaunch(a, b cost) {
-	if !(a.total > 0 && b.total > 0) || math.IsInf(a.total+b.total, 0) {
+	if a.total <= 0 || b.total <= 0 {
 		d.Unmatched, d.lost = append(d.Unmatched, Unmatched{a.Name + " on " + a.Configuration, "took no time in A or B"}), d.lost+1
 		return
 	}

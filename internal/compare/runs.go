@@ -9,13 +9,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/stats"
 )
 
 // Run is a result, with the names by which it is matched and shown.
 type Run struct {
 	*stats.Run
-	Name string // of its input, such as saxpy
+	Name string // of its input or its folder, such as saxpy
 }
 
 // inputLabel is the label that a sweep gives every run. Its others are the varied keys.
@@ -33,11 +34,12 @@ func Load(ctx context.Context, dir string) ([]Run, error) {
 	}
 	// Runs that would look alike go by longer names.
 	for _, alike := range groupBy(indices(runs), func(i int) string { return runs[i].Name + "\n" + runs[i].configuration() }) {
+		if len(alike) == 1 {
+			continue
+		}
 		for _, i := range alike {
-			if len(alike) > 1 {
-				below, _ := filepath.Rel(dir, runs[i].Folder) // it was found there
-				runs[i].Name = cmp.Or(label(runs[i].Run, inputLabel), filepath.ToSlash(below))
-			}
+			below, _ := filepath.Rel(dir, runs[i].Folder) // it was found there
+			runs[i].Name = cmp.Or(label(runs[i].Run, inputLabel), filepath.ToSlash(below))
 		}
 	}
 	slices.SortStableFunc(runs, func(a, b Run) int {
@@ -68,7 +70,7 @@ func inputOf(r *stats.Run) string {
 	if input := label(r, inputLabel); input != "" {
 		return input
 	}
-	if len(r.Inputs) > 0 && r.Inputs[0].Role != "listing" {
+	if len(r.Inputs) > 0 && r.Inputs[0].Role == "launch" {
 		return r.Inputs[0].Name
 	}
 	return folderOf(r)
@@ -114,6 +116,10 @@ func (r Run) configuration() string {
 		}
 	}
 	return strings.Join(words, " ")
+}
+
+func (r Run) microseconds(cycles machine.Cycle) float64 {
+	return float64(cycles) / float64(max(r.ClockMHz, 1))
 }
 
 // launchName names one of the run's launches.

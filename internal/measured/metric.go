@@ -1,7 +1,6 @@
 package measured
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"regexp"
@@ -24,7 +23,7 @@ var metrics = map[Metric]struct {
 	names []string           // Nsight Compute's counter, then what else it prints the same figure as
 	base  string             // the counter's unit, of which it counts whole ones
 	units map[string]float64 // the size of each
-	title string
+	title string             // what the values count
 }{
 	Cycles: {
 		[]string{"gpc__cycles_elapsed.max", "sm__cycles_elapsed.max", "Elapsed Cycles"}, "cycle", multiples("cycle"), "cycles",
@@ -98,7 +97,7 @@ func (m Metric) parse(text, unit string, n *notation) (float64, error) {
 	case err != nil || !n.pattern.MatchString(digits) || math.IsInf(value*scale, 0):
 		return 0, fmt.Errorf("%q is not a number of %s", text, m.Unit())
 	case whole && value != math.Round(value):
-		return 0, errors.New(text + " is not a whole number, so its mark may stand for thousands; run ncu with LC_ALL=C")
+		return 0, fmt.Errorf("%s is not a whole number, so its mark may stand for thousands; run ncu with LC_ALL=C", text)
 	}
 	return value * scale, nil
 }

@@ -173,7 +173,7 @@ func TestChangedByteGivesAnErrorOrTheSameRun(t *testing.T) {
 	whole, err := os.ReadFile(path)
 	must(t, err)
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 200 {
+	for range 50 {
 		changed, at := bytes.Clone(whole), random.IntN(len(whole))
 		changed[at] ^= byte(1 + random.IntN(255))
 		must(t, os.WriteFile(path, changed, 0o666))

@@ -170,6 +170,10 @@ func TestSlurmIsGivenAgainOnlyWhatFailed(t *testing.T) {
 	if faulted := s.sweep(1, "sweep.toml --out out --slurm --wait --max-instructions 2"); faulted.Counts["failed"] != sweepRuns/2 {
 		t.Fatalf("got %+v", faulted)
 	}
+	if s.command("tracesim sweep sweep.toml --out out --slurm -- --partition=none").Run() == nil {
+		t.Error("Slurm's refusal is not passed on")
+	}
+	s.sweep(1, "wait out") // the kernel's faults are still on record
 	if s.sweep(0, "sweep.toml --out out --slurm --wait"); !maps.Equal(s.tables("out"), s.unbroken()) {
 		t.Error("the tables differ")
 	}

@@ -85,13 +85,27 @@ func (f Folder) Submit(ctx context.Context, plan *Plan, o Options, c Cluster) (*
 	if err != nil || status.Count(ToDo, Failed) == 0 {
 		return nil, err
 	}
+	return v.resubmit(ctx, plan, status, c)
+}
+
+// resubmit clears the record of failures before a task can add to it, and puts it back if Slurm refuses the job.
+func (v *visit) resubmit(ctx context.Context, plan *Plan, status *Status, c Cluster) (*Submission, error) {
 	var ids []string
 	for _, r := range status.Runs {
 		if r.State == ToDo || r.State == Failed {
+			if err := v.forgetFailure(r.ID); err != nil {
+				return nil, err
+			}
 			ids = append(ids, r.ID)
 		}
 	}
-	return v.submit(ctx, plan, ids, c)
+	s, err := v.submit(ctx, plan, ids, c)
+	for _, r := range status.Runs {
+		if s == nil && r.State == Failed {
+			_ = v.recordFailure(r.ID, *r.Failure) // the error to report is the refusal
+		}
+	}
+	return s, err
 }
 
 func (v *visit) submit(ctx context.Context, plan *Plan, ids []string, c Cluster) (*Submission, error) {
@@ -106,9 +120,6 @@ func (v *visit) submit(ctx context.Context, plan *Plan, ids []string, c Cluster)
 	s := &Submission{Tasks: make([][]string, min(len(ids), c.MaxTasks)), Logs: v.submissionDir(number)}
 	for i, id := range slices.Sorted(slices.Values(ids)) {
 		s.Tasks[i%len(s.Tasks)] = append(s.Tasks[i%len(s.Tasks)], id)
-		if err := v.forgetFailure(id); err != nil {
-			return nil, err
-		}
 	}
 	// A task may start, and read the record, before sbatch has answered.
 	if err := cmp.Or(os.Mkdir(s.Logs, 0o777), s.save()); err != nil {

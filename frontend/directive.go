@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/tracesim/tracesim/internal/machine"
 )
@@ -26,17 +25,17 @@ var (
 func (s *scanner) directive(line string) error {
 	name, arguments := cutField(line)
 	name = strings.ToLower(name)
-	symbol, rest, _ := strings.Cut(arguments, ",")
-	symbol = strings.TrimSpace(symbol)
+	symbol, rest, _ := cutTopLevel(arguments, ",")
+	symbol = strings.Trim(symbol, "\" \t")
 	switch {
 	case name == ".section":
 		s.startSection(symbol)
-	case s.skipping && (s.inPTX || name != ".target" && name != ".headerflags"):
 	case name == ".target" || name == ".headerflags":
-		if s.function == nil {
+		if s.function == nil || s.module.arch != 0 && len(s.function.lines) > 0 {
 			s.startModule()
 		}
 		s.setArch(arguments)
+	case s.skipping:
 	case name == ".size":
 		s.module.sizes[symbol] = rest
 	case s.section != nil:
@@ -89,8 +88,10 @@ func (sec *section) emit(name, arguments string, line int) error {
 		return fmt.Errorf("section %s holds more than %d MiB of initialised data", sec.name, maxInitialisedBytes>>20)
 	}
 	sec.bytes = append(sec.bytes, make([]byte, sec.size-len(sec.bytes))...)
-	for text := range strings.SplitSeq(arguments, ",") {
-		text = strings.TrimSpace(text)
+	for more := true; more; {
+		var text string
+		text, arguments, more = cutTopLevel(arguments, ",")
+		text = trim(text)
 		value, ok := parseInteger(text)
 		if !ok {
 			sec.fixups = append(sec.fixups, fixup{sec.size, size, text, line})
@@ -99,25 +100,4 @@ func (sec *section) emit(name, arguments string, line int) error {
 		sec.bytes = binary.LittleEndian.AppendUint64(sec.bytes, uint64(value))[:sec.size]
 	}
 	return nil
-}
-
-// cutField splits text after its first word.
-func cutField(text string) (word, rest string) {
-	if i := strings.IndexFunc(text, unicode.IsSpace); i >= 0 {
-		return text[:i], strings.TrimSpace(text[i:])
-	}
-	return text, ""
-}
-
-// parseInteger reads a decimal or hexadecimal number, signed or not.
-func parseInteger(text string) (int64, bool) {
-	digits, negative := strings.CutPrefix(text, "-")
-	if digits == "" || digits[0] < '0' || digits[0] > '9' {
-		return 0, false
-	}
-	value, err := strconv.ParseUint(digits, 0, 64)
-	if negative {
-		value = -value
-	}
-	return int64(value), err == nil
 }

@@ -1,13 +1,17 @@
-// Package frontend turns the text that nvdisasm and cuobjdump print into kernels that the rest of tracesim can run.
+// Package frontend turns SASS, as tools print it and as people paste it, into kernels that the rest of tracesim can run.
 //
-// Reading a listing only sorts its lines into functions and data sections. A kernel's instructions are
-// parsed and linked when it is asked for, so a large listing costs little more than the kernel that is launched.
+// The dialects differ in their headers and in the margin to the left of an instruction; one grammar reads the
+// instructions of them all. Reading a listing only sorts its lines into functions and data sections. A kernel's
+// instructions are parsed and linked when it is asked for, so a large listing costs little more than the kernel that is launched.
 package frontend
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ianlancetaylor/demangle"
@@ -19,15 +23,25 @@ import (
 
 // Listing is the disassembly of one or more modules.
 type Listing struct {
-	path    string
-	entries []Entry
+	path     string
+	entries  []Entry
+	doubtful []int // lines
 }
 
-// Entry is a kernel of a listing that has not been parsed yet.
+// Entry is a kernel or a device function of a listing that has not been parsed yet.
 type Entry struct{ function *function }
 
 // Load reads a listing of at most limit bytes, after decompression. A cubin or a program is disassembled first.
+// The path "-" stands for standard input.
 func Load(ctx context.Context, path string, limit int64) (*Listing, error) {
+	if path == "-" {
+		const name = "standard input"
+		text, err := textfile.ReadFrom(name, os.Stdin, limit)
+		if err != nil {
+			return nil, err
+		}
+		return Parse(name, text)
+	}
 	if machine, isBinary := machineOf(path); isBinary {
 		text, err := disassemble(ctx, path, machine, limit)
 		if err != nil {
@@ -44,26 +58,53 @@ func Load(ctx context.Context, path string, limit int64) (*Listing, error) {
 
 // Parse reads a listing from its text. The path is for messages.
 func Parse(path, text string) (*Listing, error) {
-	modules, err := scan(path, text)
+	s, err := scan(path, text)
 	if err != nil {
 		return nil, err
 	}
-	listing := &Listing{path: path}
-	for _, m := range modules {
+	listing := &Listing{path: path, doubtful: s.doubtful}
+	for _, m := range s.modules {
 		for _, f := range m.functions {
-			if !f.callee && len(f.lines) > 0 {
+			if len(f.lines) > 0 {
 				listing.entries = append(listing.entries, Entry{f})
 			}
 		}
 	}
-	if len(listing.entries) == 0 {
-		return nil, textfile.Errorf(path, 0, "no SASS kernel found; make a listing with `nvdisasm -hex -g FILE.cubin` or `cuobjdump -res-usage -sass FILE`")
+	switch {
+	case len(listing.entries) > 0:
+		return listing, nil
+	case strings.Contains(text, ".address_size"):
+		return nil, textfile.Errorf(path, 0, "no SASS kernel found, only PTX; compile it with `ptxas -arch=sm_90 -o FILE.cubin`, then run `nvdisasm -hex -g FILE.cubin`")
 	}
-	return listing, nil
+	return nil, textfile.Errorf(path, 0, "no SASS kernel found; make a listing with `nvdisasm -hex -g FILE.cubin` or `cuobjdump -res-usage -sass FILE`")
 }
 
 // Entries returns the kernels in the order of the listing. A fat binary has one entry for each architecture.
-func (l *Listing) Entries() []Entry { return slices.Clone(l.entries) }
+func (l *Listing) Entries() []Entry { return slices.DeleteFunc(l.Functions(), Entry.IsDeviceFunction) }
+
+// Functions returns the kernels together with the device functions that have sections of their own.
+func (l *Listing) Functions() []Entry { return slices.Clone(l.entries) }
+
+// Notes names the lines that were taken for prose although they lie within code or quote an instruction.
+func (l *Listing) Notes() []string {
+	const most = 8
+	var lines []string
+	for _, line := range slices.Sorted(slices.Values(l.doubtful)) {
+		lines = append(lines, strconv.Itoa(line))
+	}
+	if len(lines) == 0 {
+		return nil
+	} else if len(lines) > most {
+		lines = append(lines[:most], fmt.Sprintf("and %d more", len(lines)-most))
+	}
+	return []string{fmt.Sprintf("%s: passed over as prose: line %s", l.path, strings.Join(lines, ", "))}
+}
+
+// IsDeviceFunction reports whether the listing says that the function is no entry point.
+func (e Entry) IsDeviceFunction() bool { return e.function.callee }
+
+// Target returns the architecture as the listing spells it, such as sm_90a, or "unknown".
+func (e Entry) Target() string { return cmp.Or(e.function.module.target, e.Arch().String()) }
 
 // Name returns the kernel's symbol.
 func (e Entry) Name() string { return e.function.name }
@@ -74,16 +115,33 @@ func (e Entry) Arch() machine.Arch { return e.function.module.arch }
 // Instructions returns the number of instruction lines, padding included.
 func (e Entry) Instructions() int { return len(e.function.lines) }
 
-// Kernel parses the entry and links it with the functions that it calls.
-func (e Entry) Kernel() (*sass.Kernel, error) { return link(e.function) }
+// Kernel parses the entry and links it with the functions that it calls. It refuses code that cannot be launched.
+func (e Entry) Kernel() (*sass.Kernel, error) {
+	if f := e.function; f.callee {
+		return nil, f.errorAt(f.lines[0], fmt.Errorf("%s is a device function, which cannot be launched", f.name))
+	}
+	k, gaps, err := link(e.function)
+	if len(gaps) > 0 {
+		return nil, gaps[0]
+	}
+	return k, err
+}
+
+// Fragment is Kernel for code that is only to be read. It also takes a device function or a part of a kernel,
+// and returns what is missing: lines, encodings, or the targets of branches.
+func (e Entry) Fragment() (k *sass.Kernel, gaps []error, err error) { return link(e.function) }
 
 // Find returns the kernel with a symbol or a demangled name, with or without its parameters. An empty name
-// stands for the only kernel. Among the builds in a fat binary it takes the newest that is no newer than arch,
+// stands for the only kernel. It returns a device function only if no kernel fits.
+// Among the builds in a fat binary it takes the newest that is no newer than arch,
 // as the driver does; if there is none, or arch is zero, it takes the newest.
 func (l *Listing) Find(name string, arch machine.Arch) (Entry, error) {
 	matches := l.filter(func(symbol string) bool { return symbol == name || name == "" })
 	if len(matches) == 0 {
 		matches = l.filter(func(symbol string) bool { return spells(name, symbol) })
+	}
+	if kernels := slices.DeleteFunc(slices.Clone(matches), Entry.IsDeviceFunction); len(kernels) > 0 {
+		matches = kernels
 	}
 	switch {
 	case len(matches) == 0:
@@ -98,16 +156,19 @@ func (l *Listing) Find(name string, arch machine.Arch) (Entry, error) {
 }
 
 func (l *Listing) filter(keep func(symbol string) bool) []Entry {
-	return slices.DeleteFunc(l.Entries(), func(e Entry) bool { return !keep(e.Name()) })
+	return slices.DeleteFunc(l.Functions(), func(e Entry) bool { return !keep(e.Name()) })
 }
 
-// spells reports whether name is a way to write a mangled symbol. Spacing does not count.
+// spells reports whether name is a way to write a symbol, which may be mangled or demangled. Spacing does not count.
 func spells(name, symbol string) bool {
-	squeeze := func(s string) string { return strings.TrimPrefix(strings.Join(strings.Fields(s), ""), "void") }
-	return slices.ContainsFunc([][]demangle.Option{nil, {demangle.NoParams}, {demangle.NoParams, demangle.NoTemplateParams}},
-		func(options []demangle.Option) bool {
-			return squeeze(demangle.Filter(symbol, options...)) == squeeze(name)
-		})
+	squeeze := func(s string) string { return strings.Join(strings.Fields(strings.TrimPrefix(s, "void ")), "") }
+	full := demangle.Filter(symbol)
+	ways := []string{full, demangle.Filter(symbol, demangle.NoParams), demangle.Filter(symbol, demangle.NoParams, demangle.NoTemplateParams)}
+	for _, bracket := range []string{"(", "<"} {
+		before, _, _ := strings.Cut(full, bracket)
+		ways = append(ways, before)
+	}
+	return slices.ContainsFunc(ways, func(way string) bool { return squeeze(way) == squeeze(name) })
 }
 
 func names(entries []Entry) string {

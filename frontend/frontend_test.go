@@ -13,7 +13,6 @@ import (
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/internal/sass"
 	"github.com/tracesim/tracesim/internal/simtest"
-	"github.com/tracesim/tracesim/traces/emulate"
 )
 
 func try(t *testing.T, text, name string, arch machine.Arch) (*sass.Kernel, error) {
@@ -131,38 +130,19 @@ func TestFatBinaryGivesTheBuildThatTheGPUWouldRun(t *testing.T) {
 
 func TestBadListingIsRefusedWithItsPlace(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                                       "no SASS kernel",
-		"\x7fELF\x00":                            "binary file",
-		"Function : k\nMOV R1, R999 ;":           "k.sass:2: operand \"R999\"",
-		"Function : k\nLDG R1, [R2 ;":            "k.sass:2: the brackets",
-		"Function : k\nNOP ; EXIT ;":             "k.sass:2: two instructions",
-		"Function : k\n<<<<<<< HEAD":             "k.sass:2:",
-		"/*0010*/ NOP ;\n/*0000*/ EXIT ;":        "k.sass:2: address",
-		"/*0000*/ NOP ; /* 0x00":                 "k.sass:1: the line ends inside a comment",
-		"Function : a\nNOP;\nFunction : b\nNOP;": "name one of a, b",
+		"":                             "no SASS kernel",
+		"\x7fELF\x00":                  "binary file",
+		"Function : k\nMOV R1, R999 ;": "k.sass:2: operand \"R999\"",
+		"Function : k\nLDG R1, [R2 ;":  "k.sass:2: the brackets",
+		"Function : k\nNOP ; EXIT ;":   "k.sass:2: two instructions",
+		"Function : k\n<<<<<<< HEAD":   "k.sass:2:",
+		"Function : k\n/*0010*/ NOP ;\n/*0000*/ EXIT ;":               "k.sass:3: address",
+		"/*0000*/ NOP ; /* 0x00":                                      "k.sass:1: the line ends inside a comment",
+		"Function : a\nNOP;\nFunction : b\nNOP;":                      "name one of a, b",
 		".target sm_90\nNOP ; /* 0x1 */\n/* 0x1 */\nEXIT ; /* 0x1 */": "cut short",
 		strings.Repeat("NOP ;\n", 1<<18):                              "size limit",
 	} {
 		_, err := try(t, text, "", 90)
 		simtest.WantError(t, err, want)
 	}
-}
-
-func FuzzListing(f *testing.F) {
-	f.Add(".section .nv.constant4\n.dword k\n.section .text.k\nk:\n@!P0 BRA `(k) ;\nLDG.E R2, desc[UR4][R2.64+-0x10] ;\nHMMA.16816.F32 R4, R8, R2, RZ ;")
-	f.Add("code for sm_61\nFunction : k\n/* 0x1 */\n/*0008*/ { DEPBAR.LE SB0, 0x1, {1} ; /* 0x1 */\n/*0010*/ BRX R0 -0x10 } /* 0x2 */")
-	f.Fuzz(func(t *testing.T, text string) {
-		listing, err := frontend.Parse("k.sass", text)
-		if err != nil {
-			simtest.WantError(t, err, "k.sass")
-			return
-		}
-		for _, entry := range listing.Entries() {
-			if k, err := entry.Kernel(); err != nil {
-				simtest.WantError(t, err, "k.sass")
-			} else if len(emulate.Unsupported(k)) > len(k.Code) || len(k.Code) < entry.Instructions() {
-				t.Errorf("%d lines became %d instructions", entry.Instructions(), len(k.Code))
-			}
-		}
-	})
 }

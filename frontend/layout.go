@@ -42,6 +42,7 @@ func (m *module) layOut() (*sass.Data, error) {
 		address += uint64(machine.RoundUp(int(f.pcOf(len(f.lines)))+1, codeAlignment))
 	}
 	data := &sass.Data{Constants: map[int][]byte{}, Symbols: map[string]sass.Symbol{}}
+	m.banks, m.info = map[string][]*section{}, map[uint64][]record{}
 	initialised := m.section(".nv.global.init")
 	for _, sec := range []*section{initialised, m.section(".nv.global")} {
 		if sec != nil {
@@ -57,6 +58,13 @@ func (m *module) layOut() (*sass.Data, error) {
 			return nil, textfile.Errorf(m.path, 0, "section %s has %d bytes; a constant bank holds %d", sec.name, sec.size, maxBankBytes)
 		} else if ok && owner == "" {
 			data.Constants[bank] = sec.padded()
+		} else if ok {
+			m.banks[owner] = append(m.banks[owner], sec)
+		}
+	}
+	for attribute, words := range records(m.section(".nv.info")) {
+		if len(words) == 2 {
+			m.info[uint64(words[0])] = append(m.info[uint64(words[0])], record{attribute, words[1]})
 		}
 	}
 	if initialised != nil {
@@ -79,7 +87,7 @@ func (m *module) relocate(sec *section) error {
 		value, ok := m.evaluate(fix.expression)
 		// Info records also name things that execution has no use for, and the driver supplies external functions.
 		if !ok && !strings.HasPrefix(sec.name, ".nv.info") {
-			if value, ok = sass.ExternalAddress(fix.expression); !ok {
+			if value, ok = sass.ExternalAddress(fix.expression); !ok && !signaturePattern.MatchString(fix.expression) {
 				return textfile.Errorf(m.path, fix.line, "%q is neither a number nor a symbol of this listing", fix.expression)
 			}
 		}
@@ -100,30 +108,41 @@ func (m *module) evaluate(expression string) (int64, bool) {
 		value, ok := m.sum(inner)
 		return value >> 32, ok
 	}
-	for _, prefix := range []string{"index@", "fun@fdesc", "`"} {
+	for _, prefix := range []string{"index@", "fun@fdesc"} {
 		expression = strings.TrimPrefix(expression, prefix)
 	}
 	return m.sum(expression)
 }
 
+// sum adds up numbers and labels. The signs between them have spaces on both sides.
 func (m *module) sum(expression string) (total int64, ok bool) {
-	sign := int64(1)
-	for _, term := range strings.FieldsFunc(expression, func(r rune) bool { return strings.ContainsRune("() \t", r) }) {
-		name, relative := strings.CutSuffix(term, "@srel")
-		value, isNumber := parseInteger(term)
-		switch at, isLabel := m.labels[name]; {
-		case term == "+" || term == "-":
-			sign = map[string]int64{"+": 1, "-": -1}[term]
-		case isNumber:
+	expression = unwrap(unwrap(strings.ReplaceAll(expression, "\t", " ")))
+	for added := true; added; {
+		var terms string
+		terms, expression, added = cutTopLevel(expression, " + ")
+		for sign, subtracted := int64(1), true; subtracted; sign = -1 {
+			var term string
+			term, terms, subtracted = cutTopLevel(terms, " - ")
+			name, relative := strings.CutSuffix(unwrap(term), "@srel")
+			value, isNumber := parseInteger(name)
+			if at, isLabel := m.labels[name]; isLabel && !isNumber {
+				value = at.value(relative)
+			} else if !isNumber {
+				return 0, false
+			}
 			total += sign * value
-		case isLabel:
-			total += sign * at.value(relative)
-		default:
-			return 0, false
 		}
-		ok = true
 	}
-	return total, ok
+	return total, true
+}
+
+// unwrap removes the parentheses round the whole of an expression or a name, and the backtick before them.
+func unwrap(text string) string {
+	text = strings.TrimPrefix(trim(text), "`")
+	if inner, ok := strings.CutPrefix(text, "("); ok && strings.HasSuffix(inner, ")") && !strings.HasPrefix(inner, "anonymous namespace)") {
+		return trim(inner[:len(inner)-1])
+	}
+	return text
 }
 
 // value returns a label's address, or its offset in its section.

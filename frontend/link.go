@@ -2,51 +2,64 @@ package frontend
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/internal/sass"
 	"github.com/tracesim/tracesim/internal/textfile"
 )
 
 // link parses a kernel and the device functions that it can reach, and resolves their references.
-func link(entry *function) (*sass.Kernel, error) {
+// It also returns the faults that keep the code from running, though not from being read.
+func link(entry *function) (k *sass.Kernel, gaps []error, err error) {
 	m := entry.module
 	data, err := m.load()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	k := &sass.Kernel{Name: entry.name, Arch: m.arch, Path: m.path, Data: data, Encoded: true, Constants: map[int][]byte{}}
+	k = &sass.Kernel{Name: entry.name, Arch: m.arch, Path: m.path, Data: data, Encoded: true, Constants: map[int][]byte{}}
 	parsed, err := parseReachable(entry)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	callees := slices.SortedFunc(maps.Keys(parsed), func(a, b *function) int { return cmp.Compare(a.address, b.address) })
 	callees = slices.DeleteFunc(callees, func(f *function) bool { return f == entry })
 	origin := uint32(0)
 	for _, f := range append([]*function{entry}, callees...) {
-		encoded, err := f.addControlCodes(parsed[f])
+		encoded, gap, err := f.addControlCodes(parsed[f])
 		if err != nil {
-			return nil, err
+			return nil, nil, err
+		}
+		if f.cut != 0 {
+			gaps = append(gaps, textfile.Errorf(m.path, f.cut, "lines of %s are left out here", f.name))
+		}
+		if gap != nil {
+			gaps = append(gaps, gap)
 		}
 		for i := range parsed[f] {
 			parsed[f][i].PC += origin
 		}
-		k.Code, k.Encoded = append(k.Code, parsed[f]...), k.Encoded && encoded
+		if k.Encoded = k.Encoded && encoded; f == entry {
+			k.Code = parsed[f]
+		} else {
+			k.Code = append(k.Code, parsed[f]...)
+		}
 		origin += f.pcOf(len(f.lines))
 	}
 	for i := range k.Code {
-		resolveTargets(k, &k.Code[i])
-	}
-	for _, sec := range m.sections {
-		if bank, owner, ok := sec.bank(); ok && owner == entry.name {
-			k.Constants[bank] = sec.padded()
+		in := &k.Code[i]
+		if resolveTargets(k, in); in.LeavesListing() {
+			gaps = append(gaps, textfile.Errorf(m.path, in.Line, "%s: the listing does not define %s", in.Text, in.Operands[len(in.Operands)-1].Name))
 		}
 	}
+	for _, sec := range m.banks[entry.name] {
+		bank, _, _ := sec.bank()
+		k.Constants[bank] = sec.padded()
+	}
 	describe(k, entry)
-	return k, nil
+	return k, gaps, nil
 }
 
 func parseReachable(entry *function) (map[*function][]sass.Instruction, error) {
@@ -62,7 +75,8 @@ func parseReachable(entry *function) (map[*function][]sass.Instruction, error) {
 			return nil, err
 		}
 		parsed[f] = code
-		for _, in := range code {
+		for i := range code {
+			in := &code[i]
 			if !slices.Contains([]string{"CALL", "JCAL", "JMX", "JMP"}, in.Opcode) || in.Has("REL") || len(in.Operands) == 0 {
 				continue
 			}
@@ -82,43 +96,64 @@ func parseReachable(entry *function) (map[*function][]sass.Instruction, error) {
 // Their Targets hold addresses too, until resolveTargets runs.
 func (f *function) parse() ([]sass.Instruction, error) {
 	code := make([]sass.Instruction, len(f.lines))
+	p := parser{slab: min(4*len(code), 256)}
 	for i, line := range f.lines {
-		in, targets, err := parseStatement(line.text)
+		in := &code[i]
+		targets, err := p.statement(line.text, in)
 		if err != nil {
-			return nil, &textfile.Error{Path: f.module.path, Line: line.number, Err: err}
+			return nil, f.errorAt(line, err)
 		}
 		in.PC, in.Address, in.Function, in.Line, in.Source = line.pc, f.address+uint64(line.pc), f.name, line.number, line.source
 		for j := range in.Operands {
-			f.resolve(&in.Operands[j], j == len(in.Operands)-1 && in.Info().Jumps)
+			if o := &in.Operands[j]; o.Kind == sass.Integer || o.Kind == sass.Word || o.Kind == sass.Reference {
+				f.resolve(in, o, j == len(in.Operands)-1 && in.Info().Jumps)
+			}
 		}
 		for _, name := range targets {
-			if at, ok := f.labels[strings.TrimSpace(name)]; ok {
+			if at, ok := f.labels[trim(name)]; ok {
 				in.Targets = append(in.Targets, int(f.address)+int(f.pcOf(at)))
 			}
 		}
-		code[i] = in
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.labels)) {
+		if at := f.labels[name]; at < len(code) && name != f.name && name != ".text."+f.name {
+			code[at].Labels = append(code[at].Labels, name)
+		}
 	}
 	return code, nil
 }
 
-func (f *function) resolve(o *sass.Operand, isTarget bool) {
-	m, name := f.module, strings.Trim(o.Name, "`() ")
-	if at, local := f.labels[name]; local && (o.Kind == sass.Reference || o.Kind == sass.Word && isTarget) {
+// offsetOf returns the offset that a branch's number stands for. If that is an absolute address, it respells the instruction.
+func (f *function) offsetOf(in *sass.Instruction, target int64) int64 {
+	if f.base == 0 || target < leastAbsolute {
+		return target
+	}
+	offset := target - int64(f.base)
+	if offset >= 0 && offset < leastAbsolute {
+		in.Text = fmt.Sprintf("%s%#x", in.Text[:strings.LastIndexAny(in.Text, " ,")+1], offset)
+	}
+	return offset
+}
+
+func (f *function) resolve(in *sass.Instruction, o *sass.Operand, isTarget bool) {
+	if o.Kind == sass.Integer {
+		if isTarget {
+			o.Kind, o.Value = sass.Target, int64(f.address)+f.offsetOf(in, o.Value)
+		}
+		return
+	}
+	m, name := f.module, unwrap(o.Name)
+	if at, local := f.labels[name]; local && (o.Kind == sass.Reference || isTarget) {
 		o.Kind, o.Value = sass.Target, int64(f.address)+int64(f.pcOf(at))
 		return
 	}
 	switch at, defined := m.labels[name]; {
-	case o.Kind == sass.Integer && isTarget:
-		o.Kind, o.Value = sass.Target, o.Value+int64(f.address)
-	case o.Kind == sass.Word && isTarget:
-		o.Kind = sass.Reference
-	case o.Kind == sass.Word:
+	case o.Kind == sass.Word && (!isTarget || sass.IsConditionCode(name)):
 		o.Name = strings.ToUpper(o.Name)
-	case o.Kind != sass.Reference:
 	case defined && at.function != nil:
 		o.Kind, o.Value = sass.Target, at.value(false)
 	case strings.HasPrefix(name, "c[`"):
-		if at, defined = m.labels[strings.Trim(name[1:], "[]`()")]; defined && at.section != nil {
+		if at, defined = m.labels[unwrap(strings.Trim(name[1:], "[]"))]; defined && at.section != nil {
 			if bank, _, ok := at.section.bank(); ok {
 				o.Kind, o.Index, o.Value = sass.Constant, bank, int64(at.at)
 			}
@@ -127,7 +162,7 @@ func (f *function) resolve(o *sass.Operand, isTarget bool) {
 		if value, ok := m.evaluate(o.Name); ok {
 			o.Kind, o.Value = sass.Integer, value
 		} else {
-			o.Name = name
+			o.Kind, o.Name = sass.Reference, name
 		}
 	}
 }
@@ -145,29 +180,4 @@ func resolveTargets(k *sass.Kernel, in *sass.Instruction) {
 	for i, address := range in.Targets {
 		in.Targets[i], _ = k.IndexOf(uint64(address))
 	}
-}
-
-// addControlCodes decodes the scheduling fields, and reports whether the listing has them.
-// It assigns the words by their order, since some releases print them beside the wrong line.
-func (f *function) addControlCodes(code []sass.Instruction) (bool, error) {
-	arch, n := f.module.arch, len(code)
-	bundled := arch >= 50 && !arch.HasITS()
-	switch {
-	case len(f.words) == 0 || len(f.words) == n && n > 1 || arch != 0 && arch < machine.Arch(50):
-		return false, nil
-	case !bundled && len(f.words) == 2*n:
-		for i := range code {
-			code[i].Control, code[i].Payload = sass.DecodeControl(f.words[2*i+1]>>41), uint32(f.words[2*i]>>32)
-		}
-	case bundled && len(f.words) == n+(n+2)/3:
-		for i := range code {
-			code[i].Control = sass.DecodeControl(f.words[i/3*4] >> (21 * (i % 3)))
-		}
-	case arch == 0:
-		return false, nil
-	default:
-		return false, textfile.Errorf(f.module.path, f.lines[n-1].number,
-			"%s has %d instructions but %d words of encoding; is the listing cut short?", f.name, n, len(f.words))
-	}
-	return true, nil
 }

@@ -1,21 +1,28 @@
 package frontend
 
 import (
+	"fmt"
 	"sync"
 
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/internal/sass"
+	"github.com/tracesim/tracesim/internal/textfile"
 )
 
 // module is one cubin as the scanner leaves it.
 type module struct {
 	path      string
 	arch      machine.Arch
+	target    string // the same as the listing spells it, such as sm_90a
 	functions []*function
 	sections  []*section
 	labels    map[string]label
 	sizes     map[string]string // expressions from .size directives
 	usage     map[string]string // each function's line of cuobjdump -res-usage
+
+	// What load works out, so that linking a kernel need not search the whole module.
+	banks map[string][]*section // the constant banks that belong to each function
+	info  map[uint64][]record   // the records of .nv.info, by the address of their function
 
 	load func() (*sass.Data, error) // lays out code and data, once
 }
@@ -34,7 +41,11 @@ func (m *module) section(name string) *section {
 type function struct {
 	module    *module
 	name      string
-	callee    bool // not an entry point
+	callee    bool   // not an entry point
+	loose     bool   // it had no header
+	addressed bool   // its lines give their addresses
+	base      uint64 // what they count from, if they are absolute
+	cut       int    // the line of a "..." within it
 	registers int
 	lines     []codeLine
 	words     []uint64 // the encodings, in the order printed
@@ -44,11 +55,15 @@ type function struct {
 
 // codeLine is an instruction that has not been parsed.
 type codeLine struct {
-	text   string
-	number int
-	pc     uint32
-	source sass.SourceLine
+	text    string
+	control string // as written in the margin
+	number  int
+	word    int // the index of the encoding beside it, or noWord
+	pc      uint32
+	source  sass.SourceLine
 }
+
+const noWord = -1
 
 // pcOf returns the offset of the i-th instruction, or the function's size for i past the end.
 func (f *function) pcOf(i int) uint32 {
@@ -59,6 +74,14 @@ func (f *function) pcOf(i int) uint32 {
 		return 0
 	}
 	return f.lines[len(f.lines)-1].pc + instructionBytes(f.module.arch)
+}
+
+// errorAt places a fault at an instruction's line, or at its address if the listing is JSON.
+func (f *function) errorAt(line codeLine, err error) error {
+	if line.number == 0 {
+		err = fmt.Errorf("at %#04x in %s: %w", line.pc, f.name, err)
+	}
+	return &textfile.Error{Path: f.module.path, Line: line.number, Err: err}
 }
 
 func instructionBytes(arch machine.Arch) uint32 {

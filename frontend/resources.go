@@ -20,6 +20,12 @@ const (
 	attrLargeParam   = 0x45
 )
 
+// record is an attribute of one function.
+type record struct {
+	attribute byte
+	value     int
+}
+
 const maxParams = 32764
 
 var usageField = regexp.MustCompile(`(\w+(?:\[\d+\])?):\s*(\d+)`)
@@ -29,14 +35,12 @@ var usageField = regexp.MustCompile(`(\w+(?:\[\d+\])?):\s*(\d+)`)
 func describe(k *sass.Kernel, entry *function) {
 	m, r, abi := entry.module, &k.Resources, sass.ABIOf(k.Arch)
 	r.ParamBase, r.Registers = abi.Params, entry.registers
-	for attribute, words := range records(m.section(".nv.info")) {
-		if len(words) == 2 && uint64(words[0]) == entry.address {
-			switch attribute {
-			case attrRegisters:
-				r.Registers = words[1]
-			case attrFrameSize, attrMinStackSize:
-				r.StackBytes = max(r.StackBytes, int(int32(words[1]))) // recursion makes it -1
-			}
+	for _, record := range m.info[entry.address] {
+		switch record.attribute {
+		case attrRegisters:
+			r.Registers = record.value
+		case attrFrameSize, attrMinStackSize:
+			r.StackBytes = max(r.StackBytes, int(int32(record.value))) // recursion makes it -1
 		}
 	}
 	if own := m.section(".nv.info." + entry.name); own != nil {
@@ -106,14 +110,16 @@ func records(sec *section) iter.Seq2[byte, []int] {
 func infer(k *sass.Kernel) {
 	r := &k.Resources
 	highest, frames, usesShared := 0, 0, false
+	var uses []sass.Use
 	for i := range k.Code {
 		in := &k.Code[i]
-		for _, use := range in.Uses() {
+		uses = in.AppendUses(uses[:0])
+		for _, use := range uses {
 			if use.Reg < sass.RZ {
 				highest = max(highest, int(use.Reg)+use.Count)
 			}
 		}
-		usesShared = usesShared || in.Info().Space == sass.SharedAccess && (in.Guard.Reg != sass.PT || !in.Guard.Not)
+		usesShared = usesShared || in.Info().Space == sass.SharedAccess && !in.IsNever()
 		frames += frameBytes(in)
 		for _, o := range in.Operands {
 			if end := int(o.Value) + 4 - r.ParamBase; o.Kind == sass.Constant && o.Index == 0 && !r.ParamsSized && end <= maxParams {

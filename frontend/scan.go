@@ -1,12 +1,11 @@
 package frontend
 
 import (
+	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
-	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/internal/sass"
 	"github.com/tracesim/tracesim/internal/textfile"
 )
@@ -14,159 +13,214 @@ import (
 // scanner sorts the lines of a listing into modules, functions and data sections.
 type scanner struct {
 	path    string
-	number  int
+	number  int // of the line; zero in JSON
 	modules []*module
 
-	module   *module
-	function *function // the code being read, if any
-	section  *section  // the data being read, if any
-	skipping bool      // inside PTX, an ELF dump or a section that execution does not need
-	inPTX    bool      // which has directives of the same names
-	source   sass.SourceLine
-	inlined  bool   // the previous line was line info too
-	usageOf  string // the function that the next resource line describes
+	module    *module
+	function  *function // the code being read, if any
+	section   *section  // the data being read, if any
+	skipping  bool      // inside PTX, an ELF dump or a section that execution does not need
+	inPTX     bool      // which has directives of the same names
+	source    sass.SourceLine
+	inlined   bool   // the previous line was line info too
+	usageOf   string // the function that the next resource line describes
+	unnamed   int    // functions so far that had no header
+	table     table
+	constants constants
+
+	lastCode int   // the latest line with an instruction or its encoding
+	cut      int   // the line of a "..." since then
+	prose    []int // the lines since then that were passed over
+	doubtful []int // those of all such lines that lie within code, or quote an instruction
 }
 
-var (
-	archPattern     = regexp.MustCompile(`(?i)(?:\bsm_|EF_CUDA_SM)(\d{2,3})`)
-	linePattern     = regexp.MustCompile(`(?i)^//##\s*File\s+"(.*?)",\s*line\s+(\d+)`)
-	functionPattern = regexp.MustCompile(`(?i)^Function\s*:\s*(.+)$`)
-	usagePattern    = regexp.MustCompile(`(?i)^Function\s+(.+):$`)
-	headerPattern   = regexp.MustCompile(`(?i)^(code\s+for\s+sm_|Fatbin\s+\w+\s+code|Resource\s+usage)`)
-	barePattern     = regexp.MustCompile(`^(\{\s*)?(@!?U?P\w\s+)?[A-Z][A-Z0-9_]+(\.\w+)*(\s.*)?;|^(@!?U?P\w\s+)?[A-Z][\w.]+\s+!?U?[RP](\d+|Z|T)\b`)
-)
-
-func scan(path, text string) ([]*module, error) {
-	s := scanner{path: path}
+func scan(path, text string) (*scanner, error) {
+	s := &scanner{path: path}
 	s.startModule()
+	text = tidy(text)
+	read := s.line
+	switch start := strings.TrimSpace(text); {
+	case jsonStart.MatchString(start):
+		return s, s.placed(s.json(start))
+	case strings.HasPrefix(start, "digraph"):
+		read = s.graphLine
+	}
 	for line := range strings.Lines(text) {
 		s.number++
-		if err := s.line(strings.TrimSpace(line)); err != nil {
-			return nil, &textfile.Error{Path: path, Line: s.number, Err: err}
+		if err := read(trim(line)); err != nil {
+			return nil, s.placed(err)
 		}
 	}
-	return s.modules, nil
+	return s, s.placed(s.sortedRows())
+}
+
+func (s *scanner) placed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &textfile.Error{Path: s.path, Line: s.number, Err: err}
 }
 
 func (s *scanner) line(line string) error {
-	if line == "" {
+	switch {
+	case line == "":
 		return nil
+	case s.inPTX:
+		s.header(line)
+		return nil
+	case line[0] == '.' || line[0] == '/': // the common lines, which no rule below is about
+	case s.header(line), s.constants.read(line):
+		return nil
+	case s.table.holds(line):
+		return s.row(line)
+	default:
+		if err := refusal(line); err != nil {
+			return err
+		}
+	}
+	m, rest := readMargin(withoutEmphasis(line))
+	if m.encoded {
+		s.encoding(m.word)
 	}
 	inlined := s.inlined
 	s.inlined = false
-	if strings.HasPrefix(line, "//") {
-		s.lineInfo(line, inlined)
-		return nil
-	}
-	if comment, rest, ok := leadingComment(line); ok {
-		return s.addressed(comment, rest)
-	}
-	line = withoutComment(line)
-	if s.header(line) {
-		return nil
-	}
-	if name, ok := strings.CutSuffix(line, ":"); ok {
-		s.label(name)
-		return nil
-	}
 	switch {
-	case line[0] == '.':
-		return s.directive(line)
-	case s.function != nil, !s.skipping && s.section == nil && barePattern.MatchString(line):
-		return s.instruction(line, -1)
+	case rest == "" || rest[0] == ';':
+	case rest[0] == '#' || strings.HasPrefix(rest, "//"):
+		s.comment(rest, inlined)
+	case isEllipsis(rest):
+		s.cut = s.number
+	case m.certain && rest[0] != '.' || m.addressed && !s.skipping && startsWithOpcode(rest):
+		return s.instruction(m, rest)
+	default:
+		return s.unmarked(m, withoutComment(rest), len(rest) < len(line))
 	}
 	return nil
 }
 
-// lineInfo notes the source line. Of several in a row, the first is the innermost.
-func (s *scanner) lineInfo(line string, continued bool) {
-	if !strings.HasPrefix(line, "//##") {
-		return
-	}
-	if m := linePattern.FindStringSubmatch(line); m != nil && !strings.HasPrefix(m[1], ".nv_debug") {
-		if number, err := strconv.Atoi(m[2]); err == nil && !continued {
-			s.source = sass.SourceLine{File: m[1], Line: number}
-		}
-		s.inlined = true
-	}
-}
-
-// addressed reads a line that starts with an address or an encoding.
-func (s *scanner) addressed(comment, rest string) error {
-	if word, ok := encoding(comment); ok {
-		if s.function != nil {
-			s.function.words = append(s.function.words, word)
-		}
-		if rest = withoutComment(rest); rest == "" {
-			return nil
-		}
-		return s.line(rest)
-	}
-	pc, err := strconv.ParseUint(comment, 16, 31)
-	switch {
-	case rest == "":
+// unmarked reads a line that has no address or control code to show that it is an instruction.
+func (s *scanner) unmarked(m margin, text string, hadMargin bool) error {
+	if hadMargin && s.header(text) {
 		return nil
-	case err != nil:
-		return s.line(rest) // an ordinary comment
-	case rest[0] == '.':
-		return s.directive(withoutComment(rest))
 	}
-	return s.instruction(rest, int(pc))
+	if name, ok := strings.CutSuffix(text, ":"); ok && !strings.ContainsAny(name, ";@") {
+		s.label(name)
+		return nil
+	}
+	if name, rest := cutField(text); strings.HasSuffix(name, ":") && isName(name[:len(name)-1]) && !s.skipping {
+		if inner, code := readMargin(rest); code != "" && (inner.certain || s.isInstruction(code)) {
+			s.label(name[:len(name)-1])
+			return s.instruction(inner, code)
+		}
+	}
+	switch {
+	case text[0] == '.':
+		return s.directive(text)
+	case s.skipping:
+	case s.isInstruction(text):
+		return s.instruction(m.withBareAddress(s.function), text)
+	default:
+		s.passOver(text)
+	}
+	return nil
 }
 
-// instruction files an instruction and the encodings beside it. A negative pc means that the line has no address.
-func (s *scanner) instruction(text string, pc int) error {
-	if s.function == nil {
-		s.startFunction("kernel")
+// passOver keeps track of prose, so that the user can be told of any that might have been meant as code.
+func (s *scanner) passOver(text string) {
+	switch {
+	case s.section != nil:
+	case quotedInstruction.MatchString(text):
+		s.doubtful = append(s.doubtful, s.number)
+	case s.function != nil && len(s.function.lines) > 0 && !strings.HasPrefix(text, "```"):
+		s.prose = append(s.prose, s.number)
 	}
-	f := s.function
-	for {
+}
+
+func (s *scanner) encoding(word uint64) {
+	if s.function != nil {
+		s.function.words, s.lastCode = append(s.function.words, word), s.number
+	}
+}
+
+// instruction files an instruction and the encodings beside it.
+func (s *scanner) instruction(m margin, text string) error {
+	pc, err := s.locate(m)
+	if err != nil {
+		return err
+	}
+	f, word := s.function, noWord
+	for text = withoutComment(s.constants.expand(text)); ; {
 		open := strings.Index(text, "/*")
 		if open < 0 {
 			break
 		}
 		comment, rest, closed := leadingComment(text[open:])
 		if !closed {
-			return fmt.Errorf("the line ends inside a comment; is the file cut short?")
+			return errors.New("the line ends inside a comment; is the file cut short?")
 		}
-		if word, ok := encoding(comment); ok {
-			f.words = append(f.words, word)
+		if value, ok := encoding(comment); ok {
+			if word == noWord {
+				word = len(f.words)
+			}
+			s.encoding(value)
 		}
-		if text = text[:open]; rest != "" {
-			text += rest
+		if text = text[:open]; rest == "" {
+			break
+		}
+		if text += " " + rest; len(text) > maxCommentedBytes {
+			return errors.New("too many instructions or comments on one line")
 		}
 	}
-	if pc < 0 {
-		pc = int(f.pcOf(len(f.lines)))
+	if len(f.lines) > 0 {
+		s.doubtful = append(s.doubtful, s.prose...)
+		f.cut = max(f.cut, s.cut)
 	}
-	if n := len(f.lines); n > 0 && uint32(pc) <= f.lines[n-1].pc {
-		return fmt.Errorf("address %#04x does not follow %#04x; is a function's header missing?", pc, f.lines[n-1].pc)
-	}
-	f.lines = append(f.lines, codeLine{text: text, number: s.number, pc: uint32(pc), source: s.source})
+	f.lines = append(f.lines, codeLine{text: trim(text), control: m.control, number: s.number, word: word, pc: pc, source: s.source})
+	s.lastCode, s.cut, s.prose = s.number, 0, s.prose[:0]
 	return nil
 }
 
-// header reads the lines with which cuobjdump separates modules and functions.
-func (s *scanner) header(line string) bool {
-	switch first := line[0] | ' '; {
-	case strings.HasPrefix(line, "...."):
-		s.function = nil
-	case first != 'f' && first != 'c' && first != 'r':
-		return false
-	case functionPattern.MatchString(line):
-		s.startFunction(functionPattern.FindStringSubmatch(line)[1])
-	case usagePattern.MatchString(line):
-		s.usageOf = usagePattern.FindStringSubmatch(line)[1]
-	case s.usageOf != "" && strings.EqualFold(line[:min(4, len(line))], "REG:"):
-		s.module.usage[s.usageOf], s.usageOf = strings.ToUpper(line), ""
-	case headerPattern.MatchString(line):
-		s.startModule()
-		s.skipping, s.inPTX = first == 'f', strings.Contains(strings.ToLower(line), "ptx")
-		s.setArch(line)
-	default:
-		return false
+const (
+	maxCommentedBytes = 4096    // of a line that has text after a comment
+	leastAbsolute     = 1 << 24 // a larger address is one in the GPU's memory, and no offset in a function
+	maxOffset         = 1 << 30
+)
+
+// locate returns an instruction's offset in its function. It starts a function if the instruction cannot belong to the open one.
+func (s *scanner) locate(m margin) (uint32, error) {
+	if s.function == nil {
+		s.startLoose(m.symbol)
 	}
-	return true
+	f := s.function
+	next := f.pcOf(len(f.lines))
+	n := len(f.lines)
+	if !m.addressed {
+		if n > 0 && f.addressed && strings.HasPrefix(f.lines[n-1].text, "{") {
+			return f.lines[n-1].pc + 8, nil // the second of a pair, which nvdisasm's graphs give no address
+		}
+		return next, nil
+	}
+	if n > 0 {
+		switch last := f.base + uint64(f.lines[n-1].pc); {
+		case m.address > last && m.address-f.base < maxOffset:
+			return uint32(m.address - f.base), nil
+		case strings.HasPrefix(m.control, "["):
+			return next, nil // CuAssembler ignores addresses, so edits leave them stale
+		case !f.loose && f.base == 0 && s.cut == 0 && len(s.prose) == 0:
+			return 0, fmt.Errorf("address %#04x does not follow %#04x; is a function's header missing?", m.address, last)
+		}
+		s.startLoose(m.symbol)
+		for name, at := range f.labels {
+			if at == n {
+				s.mark(name)
+			}
+		}
+	}
+	if m.address >= leastAbsolute {
+		s.function.base = (m.address - m.offset) &^ 15
+	}
+	s.function.addressed = true
+	return uint32(m.address - s.function.base), nil
 }
 
 func (s *scanner) startModule() {
@@ -180,44 +234,44 @@ func (s *scanner) startModule() {
 func (s *scanner) startFunction(name string) {
 	s.function = &function{module: s.module, name: name, labels: map[string]int{}}
 	s.module.functions = append(s.module.functions, s.function)
-	s.module.labels[name] = label{function: s.function}
-	s.section, s.skipping, s.source = nil, false, sass.SourceLine{}
+	s.mark(name)
+	s.section, s.skipping, s.inPTX, s.source = nil, false, false, sass.SourceLine{}
 }
 
-func (s *scanner) setArch(line string) {
-	if m := archPattern.FindStringSubmatch(line); m != nil {
-		number, _ := strconv.Atoi(m[1]) // the pattern admits only digits
-		s.module.arch = machine.Arch(number)
+// startLoose starts a function that has no header. If nothing names it, it is kernel, kernel_2 and so on.
+func (s *scanner) startLoose(name string) {
+	if name == "" {
+		if name, s.unnamed = "kernel", s.unnamed+1; s.unnamed > 1 {
+			name += "_" + strconv.Itoa(s.unnamed)
+		}
 	}
+	source := s.source
+	s.startFunction(name)
+	s.function.loose, s.source = true, source
 }
 
+// label notes a place in data or code. Where there are no headers, as in Compiler Explorer, a label may start a function.
 func (s *scanner) label(name string) {
-	switch {
+	switch f := s.function; {
 	case s.section != nil:
 		s.module.labels[name] = label{section: s.section, at: s.section.size}
-	case s.function != nil:
-		s.function.labels[name] = len(s.function.lines)
-		s.module.labels[name] = label{function: s.function, at: len(s.function.lines)}
+	case s.skipping:
+	case isLocalLabel(name):
+		if f == nil {
+			s.startLoose("")
+		}
+		s.mark(name)
+	case !isName(name) && !signaturePattern.MatchString(name):
+		s.passOver(name)
+	case f == nil || f.loose && (f.hasEnded() || !isName(name) || strings.HasPrefix(name, "_Z")):
+		s.startLoose(name)
+	default:
+		s.mark(name)
 	}
 }
 
-// leadingComment splits "/* comment */ rest".
-func leadingComment(line string) (comment, rest string, ok bool) {
-	if rest, ok = strings.CutPrefix(line, "/*"); ok {
-		comment, rest, ok = strings.Cut(rest, "*/")
-	}
-	return strings.TrimSpace(comment), strings.TrimSpace(rest), ok
-}
-
-func withoutComment(line string) string {
-	before, _, _ := strings.Cut(line, "//")
-	return strings.TrimSpace(before)
-}
-
-func encoding(comment string) (uint64, bool) {
-	if len(comment) < 3 || comment[1]|' ' != 'x' {
-		return 0, false
-	}
-	word, err := strconv.ParseUint(comment[2:], 16, 64)
-	return word, err == nil
+// mark names the next instruction.
+func (s *scanner) mark(name string) {
+	f := s.function
+	f.labels[name], s.module.labels[name] = len(f.lines), label{function: f, at: len(f.lines)}
 }

@@ -3,87 +3,207 @@ package frontend
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tracesim/tracesim/internal/sass"
 )
 
-// parseStatement reads one instruction:
+// parser reads instructions. It takes their slices from larger ones, which saves most allocations.
+type parser struct {
+	slab      int // the length of the larger slices; with zero, each instruction has its own
+	operands  []sass.Operand
+	modifiers []string
+}
+
+// statement reads one instruction, in the grammar that all dialects share:
 //
-//	[{] [@[!]guard] OPCODE[.MODIFIER...] [operand, ...] [annotations] [;] [}]
+//	[{] [@[!]guard] OPCODE[.MODIFIER...] [operand, ...] [annotations] [;] [}] [notes]
 //
 // It also returns the labels of a BRANCH_TARGETS annotation.
-func parseStatement(text string) (in sass.Instruction, targets []string, err error) {
-	text, after, _ := strings.Cut(withoutComment(text), ";")
-	if after = strings.TrimSpace(after); barePattern.MatchString(after) {
-		return in, nil, errors.New("two instructions on one line")
+func (p *parser) statement(text string, in *sass.Instruction) (targets []string, err error) {
+	text, after, terminated := strings.Cut(text, ";")
+	if after = trim(after); len(after) > 1 && isStatement(after) {
+		return nil, errors.New("two instructions on one line")
 	}
-	text = strings.TrimSpace(strings.TrimPrefix(text, "{"))
-	if strings.Count(text, "}") > strings.Count(text, "{") {
-		text = strings.TrimSpace(strings.TrimSuffix(text, "}"))
+	text = trim(strings.TrimPrefix(text, "{"))
+	rest, err := p.head(text, in)
+	if err == nil {
+		rest, err = p.operandList(rest, terminated, in)
 	}
-	if before, note, ok := strings.Cut(text, `(*"`); ok {
-		note, _, _ = strings.Cut(note, `"`)
-		if list, ok := strings.CutPrefix(note, "BRANCH_TARGETS"); ok {
-			targets = strings.Split(list, ",")
-		}
-		text = before
-	}
-	if i := strings.IndexAny(text, "&?"); i >= 0 {
-		text = text[:i]
-	}
-	in.Text = strings.Join(strings.Fields(text), " ")
-
-	word, rest := cutField(in.Text)
-	in.Guard = sass.Operand{Kind: sass.Predicate, Reg: sass.PT}
-	if guard, ok := strings.CutPrefix(word, "@"); ok {
-		if in.Guard, err = parseOperand(guard); err != nil || in.Guard.Kind != sass.Predicate {
-			return in, nil, fmt.Errorf("guard %q is not a predicate", word)
-		}
-		word, rest = cutField(rest)
-	}
-	if !isName(word) || word[0] <= '9' {
-		return in, nil, fmt.Errorf("%q is not an instruction", in.Text)
-	}
-	parts := strings.Split(strings.ToUpper(word), ".")
-	in.Opcode, in.Modifiers = parts[0], parts[1:]
-	fields, err := splitOperands(rest)
 	if err != nil {
-		return in, nil, err
+		return nil, err
 	}
-	in.Operands = make([]sass.Operand, len(fields))
-	for i, field := range fields {
-		if in.Operands[i], err = parseOperand(field); err != nil {
-			return in, nil, fmt.Errorf("operand %q: %w", field, err)
-		}
+	if in.Text = text[:len(text)-len(rest)]; strings.Contains(in.Text, "  ") || strings.Contains(in.Text, "\t") {
+		in.Text = strings.Join(strings.Fields(in.Text), " ")
 	}
-	return in, targets, nil
+	if !isNote(rest, terminated) {
+		return nil, fmt.Errorf("%q does not belong after %q; is a comma missing?", trim(rest), in.Text)
+	}
+	if _, list, ok := strings.Cut(rest, `"BRANCH_TARGETS`); ok {
+		list, _, _ = strings.Cut(list, `"`)
+		targets = strings.Split(list, ",")
+	}
+	return targets, nil
 }
 
-// splitOperands cuts at commas outside brackets, and at the lone spaces of forms such as RET R4 0x0.
-func splitOperands(text string) (fields []string, err error) {
-	depth, start := 0, 0
-	for i := range len(text) {
-		switch c := text[i]; {
-		case c == '[' || c == '(' || c == '{':
+// isStatement tells a second instruction from a remark after the first one's semicolon.
+func isStatement(text string) bool {
+	text, _, terminated := strings.Cut(text, ";")
+	var in sass.Instruction
+	if _, err := new(parser).statement(text, &in); err != nil || !strings.Contains(in.Text, in.Opcode) {
+		return false
+	}
+	return terminated || sass.IsOpcode(in.Opcode) && len(in.Operands) > 1
+}
+
+// head reads the guard, the opcode and the modifiers.
+func (p *parser) head(text string, in *sass.Instruction) (rest string, err error) {
+	in.Guard = sass.Operand{Kind: sass.Predicate, Reg: sass.PT}
+	rest = text
+	if strings.HasPrefix(text, "@") {
+		var guard string
+		guard, rest = cutField(text)
+		if err := parseOperand(guard[1:], &in.Guard); err != nil || in.Guard.Kind != sass.Predicate {
+			return "", fmt.Errorf("guard %q is not a predicate", guard)
+		}
+	}
+	form, _ := cutField(rest)
+	if form = strings.TrimSuffix(form, "}"); !isName(form) || !isLetter(form[0]) {
+		return "", fmt.Errorf("%q is not an instruction", text)
+	}
+	opcode, modifiers, _ := strings.Cut(strings.ToUpper(form), ".")
+	p.modifiers = room(p.modifiers, p.slab)
+	for modifier := range strings.SplitSeq(modifiers, ".") {
+		if modifier != "" {
+			p.modifiers = append(p.modifiers, modifier)
+		}
+	}
+	in.Opcode, in.Modifiers = opcode, slices.Clip(p.modifiers)
+	return rest[len(form):], nil
+}
+
+// room returns an empty slice after the used part of a slab, or in a new one.
+func room[T any](slab []T, length int) []T {
+	const spare = 8
+	if cap(slab)-len(slab) < spare {
+		return make([]T, 0, length)
+	}
+	return slab[len(slab):]
+}
+
+// operandList reads the operands, and returns what follows them.
+func (p *parser) operandList(text string, terminated bool, in *sass.Instruction) (rest string, err error) {
+	p.operands = room(p.operands, p.slab)
+	var condition []sass.Operand
+	for more := startsOperands(text, terminated); more; {
+		var field string
+		if field, text, err = cutOperand(trimLeft(text)); err != nil {
+			return "", err
+		}
+		var o sass.Operand
+		if err := parseOperand(field, &o); err != nil {
+			return "", fmt.Errorf("operand %q: %w", field, err)
+		}
+		next := trimLeft(text)
+		switch {
+		case isCondition(field):
+			condition = append(condition, o) // last, so that the others keep their usual places
+		case o.Kind == sass.Reference && hasHexPrefix(next): // Nsight Compute gives a label and then its address
+		default:
+			p.operands = append(p.operands, o)
+		}
+		if more = strings.HasPrefix(next, ","); more {
+			text = next[1:]
+		} else {
+			more = followsWithoutComma(next, in.Opcode)
+		}
+	}
+	p.operands = append(p.operands, condition...)
+	in.Operands = slices.Clip(p.operands)
+	return text, nil
+}
+
+// startsOperands tells operands from the annotations or the counters that may follow an opcode.
+func startsOperands(text string, terminated bool) bool {
+	switch next := trimLeft(text); {
+	case next == "" || isAnnotation(next):
+		return false
+	case terminated || hasHexPrefix(next):
+		return true
+	case isDigit(next[0]):
+		_, after := cutField(next)
+		return !isWideGap(text) && after == "" || strings.Contains(next, ", ")
+	default:
+		word, _ := cutField(next)
+		return !slices.Contains([]string{"-", "|", "#", "<-", "<--"}, word)
+	}
+}
+
+// followsWithoutComma recognises the second halves of RET R4 0x0, CALL R4 `(f) and Tesla's MOV R0 (C0.NE).
+func followsWithoutComma(next, opcode string) bool {
+	if next == "" || isCondition(next) {
+		return next != ""
+	}
+	return slices.Contains([]string{"RET", "CALL", "BRX", "BRXU", "JMX", "JMXU", "BRA", "BSSY", "LEPC", "WARPSYNC", "CAL", "SSY", "PBK", "PCNT", "PRET"}, opcode) &&
+		(hasHexPrefix(strings.TrimPrefix(next, "-")) || next[0] == '`' || next[0] == '(' && !isAnnotation(next))
+}
+
+func isCondition(text string) bool {
+	return len(text) > 3 && text[0] == '(' && text[1]|' ' == 'c' && isDigit(text[2])
+}
+
+func isAnnotation(text string) bool {
+	return text[0] == '&' || text[0] == '?' || text[0] == '}' || strings.HasPrefix(text, "(*") || strings.HasPrefix(text, `("`)
+}
+
+func isWideGap(text string) bool { return len(text) > 1 && (text[0] == '\t' || isSpace(text[1])) }
+
+// isNote reports whether the text after the operands can be dropped. With no semicolon to end an instruction,
+// it may be a table's further columns or someone's remark.
+func isNote(text string, terminated bool) bool {
+	next := trimLeft(text)
+	if next == "" || isAnnotation(next) {
+		return true
+	}
+	return !terminated && !operandPattern.MatchString(next) && (!isLetter(next[0]) || isWideGap(text))
+}
+
+// cutOperand splits text after its first operand. Spaces end one, but not within brackets or bars, nor in c [0x0] [0x20].
+func cutOperand(text string) (operand, rest string, err error) {
+	depth, barred, i := 0, false, 0
+scan:
+	for ; i < len(text); i++ {
+		switch c := text[i]; c {
+		case '[', '{', '(':
+			if c == '(' && depth == 0 && isAnnotation(text[i:]) {
+				break scan
+			}
 			depth++
-		case c == ']' || c == ')' || c == '}':
+		case ']', '}', ')':
+			if c == '}' && depth == 0 {
+				break scan
+			}
 			depth--
-		case depth == 0 && (c == ',' || c == ' ' && i > start && !strings.ContainsRune(",[|", rune(text[i+1]))):
-			fields, start = append(fields, strings.TrimSpace(text[start:i])), i+1
+		case '|':
+			barred = !barred
+		case ',', '&', '?':
+			if depth == 0 {
+				break scan
+			}
+		case ' ', '\t':
+			next := trimLeft(text[i:])
+			if depth == 0 && !barred && !strings.HasPrefix(next, "[") {
+				break scan
+			}
+			i = len(text) - len(next) - 1
 		}
 	}
-	if depth != 0 {
-		return nil, fmt.Errorf("the brackets in %q do not pair up", text)
+	switch {
+	case depth != 0 || barred:
+		return "", "", fmt.Errorf("the brackets in %q do not pair up", text)
+	case i == 0:
+		return "", "", errors.New("an operand is missing")
 	}
-	if text != "" {
-		fields = append(fields, strings.TrimSpace(text[start:]))
-	}
-	return fields, nil
-}
-
-func isName(text string) bool {
-	return text != "" && !strings.ContainsFunc(text, func(r rune) bool {
-		return (r|' ' < 'a' || r|' ' > 'z') && (r < '0' || r > '9') && r != '_' && r != '.' && r != '$'
-	})
+	return text[:i], text[i:], nil
 }

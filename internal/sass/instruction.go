@@ -14,6 +14,7 @@ type Instruction struct {
 	Text     string
 	Line     int // in the listing
 	Source   SourceLine
+	Labels   []string // that the listing gives it
 
 	Guard     Operand
 	Opcode    string
@@ -31,8 +32,11 @@ type SourceLine struct {
 }
 
 func (s SourceLine) String() string {
-	if s.Line == 0 {
+	switch {
+	case s.Line == 0:
 		return ""
+	case s.File == "":
+		return fmt.Sprintf("line %d", s.Line)
 	}
 	return fmt.Sprintf("%s:%d", s.File, s.Line)
 }
@@ -53,6 +57,15 @@ func (in *Instruction) Target() (int, bool) {
 		return in.Operands[n-1].Index, true
 	}
 	return 0, false
+}
+
+// IsNever reports whether the guard is @!PT, with which the compiler turns an instruction off.
+func (in *Instruction) IsNever() bool { return in.Guard.Not && in.Guard.Reg.IsConstant() }
+
+// LeavesListing reports whether the instruction names a place in its own function that the listing does not hold.
+func (in *Instruction) LeavesListing() bool {
+	n := len(in.Operands)
+	return n > 0 && in.Operands[n-1].Kind == Reference && slices.Contains([]string{"BRA", "BSSY", "SSY", "PBK", "PCNT", "PRET"}, in.Opcode)
 }
 
 // Counters is the number of dependence counters (SB0 to SB5) that a warp has.

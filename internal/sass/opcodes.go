@@ -87,6 +87,19 @@ var opcodes = table(map[string]Opcode{
 	"TEX TLD TLD4 TXQ TXD TEXS TLDS SULD":    {Class: Load, Space: GlobalAccess},
 	"SUST SURED UTMALDG UTMASTG UBLKCP":      {Class: Store, Space: GlobalAccess, outputs: none},
 	"SYNCS UCGABAR_ARV UCGABAR_WAIT ARRIVES": {Class: Barrier, outputs: none},
+
+	// Tesla to Kepler.
+	"MVI MVC MOV32 IADD32 ISUB R2A A2R ADA C2R R2C": {Class: ALU},
+	"FMAD FMAD32 FMAD32I FADD32 FMUL32":             {Class: FP32},
+	"IMAD32 IMAD32I IMUL32 IMADSP":                  {Class: IMAD},
+	"RCP RCP32 RSQ LG2 EX2 SIN COS":                 {Class: Special},
+	"TEXDEPBAR":                                     {Class: Idle, outputs: none},
+	"GLD LDU":                                       {Class: Load, Space: GlobalAccess, width: accessSize},
+	"G2R LDSLK":                                     {Class: Load, Space: SharedAccess, width: accessSize},
+	"LLD":                                           {Class: Load, Space: LocalAccess, width: accessSize},
+	"GST":                                           {Class: Store, Space: GlobalAccess, outputs: none, width: accessSize},
+	"R2G STSUL STSCUL":                              {Class: Store, Space: SharedAccess, outputs: none, width: accessSize},
+	"LST":                                           {Class: Store, Space: LocalAccess, outputs: none, width: accessSize},
 })
 
 func table(rows map[string]Opcode) map[string]Opcode {
@@ -99,10 +112,16 @@ func table(rows map[string]Opcode) map[string]Opcode {
 	return byName
 }
 
+// IsOpcode reports whether the table knows an opcode.
+func IsOpcode(name string) bool {
+	_, listed := opcodes[(&Instruction{Opcode: name}).Base()]
+	return listed
+}
+
 // Base returns the opcode that a uniform instruction shares its meaning with, and any other opcode as it is.
 func (in *Instruction) Base() string {
-	if _, listed := opcodes[in.Opcode]; !listed {
-		if base, cut := strings.CutPrefix(in.Opcode, "U"); cut {
+	if base, cut := strings.CutPrefix(in.Opcode, "U"); cut {
+		if _, listed := opcodes[in.Opcode]; !listed {
 			if _, listed = opcodes[base]; listed {
 				return base
 			}

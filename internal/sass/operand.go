@@ -1,6 +1,9 @@
 package sass
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Reg numbers all of a warp's registers in one range.
 type Reg uint16
@@ -55,6 +58,12 @@ type Operand struct {
 	Float         float64
 	Name          string
 	Suffixes      []string // of the register, also inside an address: H0_H0, CC, 64, X4
+}
+
+// IsConditionCode reports whether a word tests a condition code: CC.NE, or on Tesla C1.NE.
+func IsConditionCode(word string) bool {
+	register, _, _ := strings.Cut(word, ".")
+	return slices.Contains([]string{"CC", "C0", "C1", "C2", "C3"}, strings.ToUpper(register))
 }
 
 // Has reports whether the operand carries a suffix.

@@ -188,8 +188,10 @@ type Use struct {
 }
 
 // Uses lists the registers that the instruction touches, its guard included. RZ and PT are left out.
-func (in *Instruction) Uses() []Use {
-	var uses []Use
+func (in *Instruction) Uses() []Use { return in.AppendUses(make([]Use, 0, len(in.Operands)+1)) }
+
+// AppendUses is Uses for a caller that has a slice to spare.
+func (in *Instruction) AppendUses(uses []Use) []Use {
 	add := func(u Use) {
 		if !u.Reg.IsConstant() {
 			u.Count = min(u.Count, int(max(RZ, u.Reg|RZ)-u.Reg))
@@ -199,7 +201,8 @@ func (in *Instruction) Uses() []Use {
 	add(Use{Reg: in.Guard.Reg, Count: 1})
 	width, outputs := opcodes[in.Base()].width, in.Outputs()
 	value, slot := 0, 0
-	for i, o := range in.Operands {
+	for i := range in.Operands {
+		o := &in.Operands[i]
 		u := Use{Reg: o.Reg, Count: 1, Written: i < outputs, Slot: slot, Reuse: o.Reuse}
 		switch {
 		case o.Kind == Predicate:
@@ -219,7 +222,7 @@ func (in *Instruction) Uses() []Use {
 			add(Use{Reg: o.Uniform, Count: pairIf(wide)})
 		case o.Name == "PR":
 			add(Use{Reg: P0, Count: int(PT - P0), Written: u.Written})
-		case strings.HasPrefix(o.Name, "CC"):
+		case o.Kind == Word && IsConditionCode(o.Name):
 			add(Use{Reg: CC, Count: 1, Written: u.Written})
 		}
 		value++
@@ -229,6 +232,9 @@ func (in *Instruction) Uses() []Use {
 	}
 	if in.Has("X") && !slices.ContainsFunc(in.Operands[outputs:], func(o Operand) bool { return o.Kind == Predicate && o.Reg != PT }) {
 		add(Use{Reg: CC, Count: 1}) // before Volta the carry is implicit
+	}
+	if slices.ContainsFunc(in.Modifiers, func(m string) bool { return len(m) == 2 && m[0] == 'C' && m[1] <= '3' }) {
+		add(Use{Reg: CC, Count: 1, Written: true}) // Tesla's four condition registers are taken for one
 	}
 	return uses
 }

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
@@ -42,34 +44,46 @@ func (e *Error) Unwrap() error { return e.Err }
 var ErrTooLarge = errors.New("past the size limit")
 
 // Read returns a file's text, which may be compressed with gzip or zstd and may start with a byte order mark.
-// It refuses text of more than limit bytes.
+// It drops a terminal's colour codes, and refuses text of more than limit bytes.
 func Read(path string, limit int64) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer func() { _ = file.Close() }()
-	var text strings.Builder
+	return ReadFrom(path, file, limit)
+}
+
+// escapes are a terminal's sequences: control (colours among them), operating system command, and character set.
+var escapes = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(\a|\x1b\\)|\([0-~])`)
+
+// ReadFrom is Read for a file that is open. The name is for messages.
+func ReadFrom(name string, file fs.File, limit int64) (string, error) {
+	var all strings.Builder
 	if info, err := file.Stat(); err == nil {
-		text.Grow(int(min(info.Size(), limit)))
+		all.Grow(int(max(min(info.Size(), limit), 0)))
 	}
 	plain, err := decompress(bufio.NewReader(file))
 	if err == nil {
 		defer func() { _ = plain.Close() }()
-		_, err = io.Copy(&text, io.LimitReader(transform.NewReader(plain, unicode.BOMOverride(encoding.Nop.NewDecoder())), limit+1))
+		_, err = io.Copy(&all, io.LimitReader(transform.NewReader(plain, unicode.BOMOverride(encoding.Nop.NewDecoder())), limit+1))
 	}
+	text := all.String()
 	switch {
 	case err != nil:
-		return "", &Error{Path: path, Err: err}
-	case int64(text.Len()) > limit:
-		return "", Errorf(path, 0, "%w of %d MiB", ErrTooLarge, limit>>20)
-	case strings.Contains(text.String(), "\x00"):
-		return "", Errorf(path, 0, "holds zero bytes, so it is a binary file or UTF-16 without a byte order mark; save it as UTF-8 text")
+		return "", &Error{Path: name, Err: err}
+	case int64(len(text)) > limit:
+		return "", Errorf(name, 0, "%w of %d MiB", ErrTooLarge, limit>>20)
+	case strings.Contains(text, "\x00"):
+		return "", Errorf(name, 0, "holds zero bytes, so it is a binary file or UTF-16 without a byte order mark; save it as UTF-8 text")
 	}
-	if !strings.Contains(text.String(), "\n") {
-		return strings.ReplaceAll(text.String(), "\r", "\n"), nil // lines that end in CR alone
+	if strings.Contains(text, "\x1b") {
+		text = escapes.ReplaceAllString(text, "")
 	}
-	return text.String(), nil
+	if !strings.Contains(text, "\n") {
+		return strings.ReplaceAll(text, "\r", "\n"), nil // lines that end in CR alone
+	}
+	return text, nil
 }
 
 func decompress(r *bufio.Reader) (io.ReadCloser, error) {

@@ -1,13 +1,19 @@
 package textfile
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
+	"golang.org/x/text/unicode/runenames"
 )
 
 // DecodeTOML fills the struct that into points to. An unknown key is an error with its line.
@@ -18,13 +24,62 @@ func DecodeTOML[T any](path, text string, into *T) error {
 		return Errorf(path, line, "unknown key %q", strings.Join(unknown.Errors[0].Key(), "."))
 	}
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := malformed.Position()
-		return Errorf(path, line, "%s", strings.TrimPrefix(malformed.Error(), "toml: "))
+		line, column := malformed.Position()
+		return Errorf(path, line, "%s", explain(malformed, from(text, line, column)))
 	}
 	if err != nil {
 		return &Error{Path: path, Err: err}
 	}
 	return nil
+}
+
+// from returns the rest of a line. Both numbers count from 1, and the column is in bytes.
+func from(text string, line, column int) string {
+	for rest := range strings.Lines(text) {
+		if line--; line == 0 {
+			return rest[min(max(column-1, 0), len(rest)):]
+		}
+	}
+	return ""
+}
+
+// The decoder's messages about types name those of Go, which mean nothing to the file's author.
+var (
+	mismatchPattern = regexp.MustCompile(`cannot (?:decode TOML|store an?) (.+?) (?:into|in an?) (?:struct field .* of type )?(.+)$`)
+	quotedPattern   = regexp.MustCompile(`^["']\s*([-+]?\d[\w.+-]*|true|false)\s*["']`)
+)
+
+// explain words a decoding error for the file's author. Rest is the line from the fault on.
+func explain(err *toml.DecodeError, rest string) string {
+	if r, _ := utf8.DecodeRuneInString(rest); r > unicode.MaxASCII && r != utf8.RuneError && !unicode.IsLetter(r) {
+		return fmt.Sprintf("%s (%U) is not allowed here; type a plain space, quote or sign in its place", strings.ToLower(runenames.Name(r)), r)
+	}
+	m := mismatchPattern.FindStringSubmatch(err.Error())
+	if m == nil {
+		return strings.TrimPrefix(err.Error(), "toml: ")
+	}
+	message := fmt.Sprintf("%s needs %s, not a TOML %s", cmp.Or(strings.Join(err.Key(), "."), "this value"), kindOf(m[2]), m[1])
+	if quotedPattern.MatchString(rest) && !strings.HasPrefix(m[2], "[]") {
+		message += "; remove the quotes"
+	}
+	return message
+}
+
+// kindOf says how a value of a Go type is written.
+func kindOf(goType string) string {
+	switch goType = strings.TrimLeft(goType, "*"); {
+	case strings.HasPrefix(goType, "[") || goType == "slice":
+		return "a list in [brackets]"
+	case strings.HasPrefix(goType, "int") || strings.HasPrefix(goType, "uint") || strings.HasPrefix(goType, "machine."):
+		return "a whole number"
+	case strings.HasPrefix(goType, "float"):
+		return "a number"
+	case goType == "bool":
+		return "true or false"
+	case goType == "string":
+		return "a string in quotes"
+	}
+	return "a table"
 }
 
 // LineOf returns the line that sets a key, or else the line of the nearest table that encloses it, or zero.

@@ -1,0 +1,99 @@
+package frontend
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/sass"
+)
+
+var (
+	archPattern = regexp.MustCompile(`(?i)(?:\bsm_|EF_CUDA_SM)(\d{2,3})([a-z]?)`)
+
+	modulePattern = regexp.MustCompile(`(?i)^(?:code\s+for\s+sm_|Fatbin\s+(\w+)\s+code|Resource\s+usage|arch\s*=\s*sm_)`)
+	usagePattern  = regexp.MustCompile(`(?i)^Function\s+(.+):$`)
+	dumpPattern   = regexp.MustCompile(`^(?:Dump\s+of\s+assembler\s+code\s+from|End\s+of\s+assembler\s+dump)`)
+
+	// How cuobjdump and Triton, cuda-gdb, and Nsight Compute name a function.
+	functionPattern = regexp.MustCompile(`(?i)^(?:Function\s*:\s*(.+)|Dump\s+of\s+assembler\s+code\s+for\s+function\s+(.+):|` +
+		`"?(?:Kernel|Function)\s+Name"?[\s,;:]+"?([^"]*[^"\s,;])[",;\s]*)$`)
+	maxasPattern = regexp.MustCompile(`^#\s*(Kernel|Arch)\s*:\s*(\S.*)`)
+)
+
+// header reads the lines with which tools separate modules and functions.
+func (s *scanner) header(line string) bool {
+	if strings.IndexByte(`acdefkr"`, line[0]|' ') < 0 {
+		return false
+	}
+	if word, _ := cutField(line); sass.IsOpcode(opcodeOf(word)) {
+		return false
+	}
+	if m := functionPattern.FindStringSubmatch(line); m != nil {
+		s.startFunction(strings.Trim(m[1]+m[2]+m[3], "* "))
+	} else if m := usagePattern.FindStringSubmatch(line); m != nil {
+		s.usageOf = m[1]
+	} else if m := modulePattern.FindStringSubmatch(line); m != nil {
+		s.moduleHeader(line, m[1])
+	} else if s.usageOf != "" && strings.EqualFold(line[:min(4, len(line))], "REG:") {
+		s.module.usage[s.usageOf], s.usageOf = strings.ToUpper(line), ""
+	} else if dumpPattern.MatchString(line) {
+		s.function = nil
+	} else {
+		return false
+	}
+	return true
+}
+
+// moduleHeader reads a line that comes before a module's code. A fat binary's block says what it holds.
+func (s *scanner) moduleHeader(line, holds string) {
+	s.startModule()
+	if line[0]|' ' != 'a' { // "arch =" lies within the block
+		s.skipping, s.inPTX = holds != "", holds != "" && !strings.EqualFold(holds, "elf")
+	}
+	s.module.target = ""
+	s.setArch(line)
+}
+
+func (s *scanner) setArch(line string) {
+	m := archPattern.FindStringSubmatch(line)
+	if m == nil {
+		return
+	}
+	number, _ := strconv.Atoi(m[1]) // the pattern admits only digits
+	if arch := machine.Arch(number); arch != s.module.arch || s.module.target == "" {
+		s.module.arch, s.module.target = arch, arch.String()+strings.ToLower(m[2])
+	}
+}
+
+// comment reads the comments that say something: nvdisasm's line info, CuAssembler's architecture and the header of maxas.
+// Of several lines of line info in a row, the first is the innermost.
+func (s *scanner) comment(line string, inlined bool) {
+	switch {
+	case strings.HasPrefix(line, "//##"):
+		if source, ok := parseLineInfo(line); ok && !strings.HasPrefix(source.File, ".nv_debug") {
+			if s.inlined = true; !inlined {
+				s.source = source
+			}
+		}
+	case line[0] == '#':
+		if m := maxasPattern.FindStringSubmatch(line); m != nil && m[1] == "Arch" {
+			s.setArch(line)
+		} else if m != nil {
+			s.startFunction(m[2])
+		}
+	case s.module.arch == 0 && strings.Contains(line, ".headerflags"):
+		s.setArch(line)
+	}
+}
+
+// parseLineInfo reads //## File "k.cu", line 9, and ignores where that was inlined.
+func parseLineInfo(line string) (source sass.SourceLine, ok bool) {
+	_, rest, _ := strings.Cut(line, `"`)
+	file, rest, _ := strings.Cut(rest, `",`)
+	word, rest := cutField(trimLeft(rest))
+	digits, _ := cutField(rest)
+	number, err := strconv.Atoi(digits)
+	return sass.SourceLine{File: file, Line: number}, err == nil && strings.EqualFold(word, "line")
+}

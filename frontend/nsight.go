@@ -1,0 +1,117 @@
+package frontend
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// table reads the CSV of Nsight Compute's source page, also after a spreadsheet has saved it.
+// The page as text and rows copied from the window are ordinary lines with a margin.
+type table struct {
+	separator rune
+	source    int // the column, once a header row has named it
+	headed    bool
+	buffer    bufio.Reader
+
+	// Beside the CUDA source, instructions come in the order of its lines, and some come twice. They are read at the end.
+	correlated bool
+	held       []heldRow
+}
+
+type heldRow struct {
+	function, text string
+	address        uint64
+	number         int
+}
+
+// rowPattern matches up to the separator after a quoted cell, an address or a header's first name.
+var rowPattern = regexp.MustCompile(`(?i)^(?:"[^"]*"|(?:[#\d]+[,;])?(?:0x[0-9a-f]+|[0-9a-f]{8} ?[0-9a-f]{8}|Address))\s*([,;\t])`)
+
+// holds reports whether a line is a row.
+func (t *table) holds(line string) bool {
+	if c := line[0]; c != '"' && c != '#' && c|' ' != 'a' && !isDigit(c) {
+		return false
+	}
+	m := rowPattern.FindStringSubmatch(line)
+	if m == nil || m[1] == "\t" && line[0] != '"' {
+		return false
+	}
+	t.separator = rune(m[1][0])
+	return true
+}
+
+func (t *table) cells(line string) ([]string, error) {
+	t.buffer.Reset(strings.NewReader(line))
+	reader := csv.NewReader(&t.buffer)
+	reader.Comma, reader.TrimLeadingSpace = t.separator, t.separator != '\t'
+	cells, err := reader.Read()
+	if malformed, ok := errors.AsType[*csv.ParseError](err); ok {
+		return nil, fmt.Errorf("%w; is the file cut short?", malformed.Err)
+	}
+	for i := range cells {
+		cells[i] = trim(cells[i])
+	}
+	return cells, err
+}
+
+func (s *scanner) row(line string) error {
+	t := &s.table
+	cells, err := t.cells(line)
+	if err != nil {
+		return err
+	}
+	// A page that shows CUDA beside SASS has two columns of this name, and the last is the SASS.
+	for i, cell := range slices.Backward(cells) {
+		if strings.EqualFold(cell, "Source") {
+			t.source, t.headed, t.correlated = i, true, slices.Index(cells, cell) < i
+			return nil
+		}
+	}
+	var m margin
+	column := t.source
+	for i := 0; i < len(cells) && !m.addressed; i++ {
+		if found, rest := readMargin(cells[i]); found.addressed && rest == "" {
+			if m = found; !t.headed {
+				column = i + 1
+			}
+		}
+	}
+	switch {
+	case m.addressed && (column >= len(cells) || cells[column] == ""):
+		return errors.New("the row has an address but no instruction")
+	case t.correlated && m.addressed && s.function != nil:
+		t.held = append(t.held, heldRow{s.function.name, cells[column], m.address, s.number})
+		return nil
+	case t.correlated:
+		return nil
+	case m.addressed || column < len(cells) && s.isInstruction(cells[column]):
+		return s.instruction(m, cells[column])
+	}
+	s.passOver(line)
+	return nil
+}
+
+// sortedRows reads the rows that were held back, in the order of their addresses.
+func (s *scanner) sortedRows() error {
+	order := func(a, b heldRow) int {
+		return cmp.Or(cmp.Compare(a.function, b.function), cmp.Compare(a.address, b.address))
+	}
+	slices.SortStableFunc(s.table.held, order)
+	rows := slices.CompactFunc(s.table.held, func(a, b heldRow) bool { return order(a, b) == 0 })
+	for i, row := range rows {
+		if i == 0 || row.function != rows[i-1].function {
+			s.startFunction(row.function)
+		}
+		s.number = row.number
+		if err := s.instruction(margin{address: row.address, addressed: true}, row.text); err != nil {
+			return err
+		}
+	}
+	return nil
+}

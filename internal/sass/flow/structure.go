@@ -1,0 +1,112 @@
+package flow
+
+import (
+	"cmp"
+	"slices"
+
+	"gonum.org/v1/gonum/graph/flow"
+	"gonum.org/v1/gonum/graph/simple"
+)
+
+// Joins returns, for each block, the block at which the lanes that split at its end can meet again: its immediate
+// post-dominator, or None. Lanes that leave by a guarded EXIT are not waited for, so that is no way out.
+func (g *Graph) Joins() []int {
+	end, reversed := simple.Node(len(g.Blocks)), simple.NewDirectedGraph()
+	reversed.AddNode(end)
+	for b, block := range g.Blocks {
+		for _, next := range block.Next {
+			if next != b {
+				reversed.SetEdge(simple.Edge{F: simple.Node(next), T: simple.Node(b)})
+			}
+		}
+		if step := g.Steps[block.Last]; step.Ends && (!step.Falls || g.Kernel.Code[block.Last].Opcode != "EXIT") {
+			reversed.SetEdge(simple.Edge{F: end, T: simple.Node(b)})
+		}
+	}
+	tree, joins := flow.Dominators(end, reversed), make([]int, len(g.Blocks))
+	for b, block := range g.Blocks {
+		joins[b] = None
+		if join := tree.DominatorOf(int64(b)); len(block.Next) > 1 && join != nil && join != end {
+			joins[b] = int(join.ID())
+		}
+	}
+	return joins
+}
+
+// Loop is a cycle of the graph.
+type Loop struct {
+	Head         int // the instruction at which it is entered
+	Instructions int // those of inner loops included
+	Innermost    bool
+}
+
+// Loops returns the loops in the order of the code. The branch to itself that ends a kernel is none, and
+// neither is a jump back from code that the compiler has moved out of line.
+func (g *Graph) Loops() []Loop {
+	s := search{Graph: g, entered: make([]int, len(g.Blocks)), left: make([]int, len(g.Blocks)), latches: make([][]int, len(g.Blocks))}
+	before := make([][]int, len(g.Blocks))
+	for b, block := range g.Blocks {
+		s.visit(b)
+		for _, next := range block.Next {
+			before[next] = append(before[next], b)
+		}
+	}
+	// Inner loops come first, and each then stands for all its blocks, so that no block is walked twice.
+	var loops []Loop
+	owner, size := make([]int, len(g.Blocks)), make([]int, len(g.Blocks))
+	for b, block := range g.Blocks {
+		owner[b], size[b] = b, block.Last-block.First+1
+	}
+	for _, head := range slices.Backward(s.order) {
+		if len(s.latches[head]) == 0 {
+			continue
+		}
+		innermost := true
+		for work := slices.Clone(s.latches[head]); len(work) > 0; work = work[1:] {
+			if b := outermost(owner, work[0]); b != head && s.descends(b, head) {
+				owner[b], size[head] = head, size[head]+size[b]
+				work, innermost = append(work, before[b]...), innermost && len(s.latches[b]) == 0
+			}
+		}
+		loops = append(loops, Loop{g.Blocks[head].First, size[head], innermost})
+	}
+	slices.SortFunc(loops, func(a, b Loop) int { return cmp.Compare(a.Head, b.Head) })
+	return loops
+}
+
+// outermost returns the head of the largest loop so far that holds a block, or the block itself.
+func outermost(owner []int, b int) int {
+	for owner[b] != b {
+		owner[b] = owner[owner[b]]
+		b = owner[b]
+	}
+	return b
+}
+
+// search is a depth-first walk over the blocks.
+type search struct {
+	*Graph
+	order         []int
+	entered, left []int   // how many blocks had been entered by then
+	latches       [][]int // the blocks that jump back to each
+}
+
+func (s *search) visit(b int) {
+	if s.entered[b] != 0 {
+		return
+	}
+	s.order = append(s.order, b)
+	s.entered[b] = len(s.order)
+	block := s.Blocks[b]
+	for _, next := range block.Next {
+		if idle := next == b && block.First == block.Last; s.entered[next] != 0 && s.left[next] == 0 && !idle {
+			s.latches[next] = append(s.latches[next], b)
+		}
+		s.visit(next)
+	}
+	s.left[b] = len(s.order)
+}
+
+func (s *search) descends(b, from int) bool {
+	return s.entered[from] <= s.entered[b] && s.entered[b] <= s.left[from]
+}

@@ -8,6 +8,7 @@ package frontend
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -126,6 +127,9 @@ func (e Entry) Kernel() (*sass.Kernel, error) {
 	}
 	return k, err
 }
+
+// ErrUndefined is wrapped by the error for a branch whose target is missing.
+var ErrUndefined = errors.New("the listing does not define")
 
 // Fragment is Kernel for code that is only to be read. It also takes a device function or a part of a kernel,
 // and returns what is missing: lines, encodings, or the targets of branches.

@@ -51,7 +51,7 @@ func link(entry *function) (k *sass.Kernel, gaps []error, err error) {
 	for i := range k.Code {
 		in := &k.Code[i]
 		if resolveTargets(k, in); in.LeavesListing() {
-			gaps = append(gaps, textfile.Errorf(m.path, in.Line, "%s: the listing does not define %s", in.Text, in.Operands[len(in.Operands)-1].Name))
+			gaps = append(gaps, textfile.Errorf(m.path, in.Line, "%s: %w %s", in.Text, ErrUndefined, in.Operands[len(in.Operands)-1].Name))
 		}
 	}
 	for _, sec := range m.banks[entry.name] {

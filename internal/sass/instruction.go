@@ -62,6 +62,11 @@ func (in *Instruction) Target() (int, bool) {
 // IsNever reports whether the guard is @!PT, with which the compiler turns an instruction off.
 func (in *Instruction) IsNever() bool { return in.Guard.Not && in.Guard.Reg.IsConstant() }
 
+// IsCall reports whether the instruction calls a function.
+func (in *Instruction) IsCall() bool {
+	return in.Opcode == "CALL" || in.Opcode == "CAL" || in.Opcode == "JCAL"
+}
+
 // LeavesListing reports whether the instruction names a place in its own function that the listing does not hold.
 func (in *Instruction) LeavesListing() bool {
 	n := len(in.Operands)

@@ -55,7 +55,7 @@ func stepOf(in *sass.Instruction) Step {
 	target, direct := in.Target()
 	switch opcode := in.Opcode; {
 	case in.IsNever():
-	case opcode == "CALL" || opcode == "CAL" || opcode == "JCAL":
+	case in.IsCall():
 		if direct && !slices.ContainsFunc(in.Operands, func(o sass.Operand) bool { return o.Kind == sass.Register }) {
 			step.Callee = target
 		}

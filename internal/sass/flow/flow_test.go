@@ -1,7 +1,6 @@
 package flow_test
 
 import (
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -63,14 +62,18 @@ func TestLanesReconvergeAtTheImmediatePostDominator(t *testing.T) {
 }
 
 func TestLoopsAreCyclesAndNotJustBackwardBranches(t *testing.T) {
-	for code, want := range map[string][]flow.Loop{
-		"a: NOP / b: NOP / @P0 BRA b / @P1 BRA a / EXIT / z: BRA z": {{0, 4, false}, {1, 2, true}},
+	for code, want := range map[string][][3]int{ // head, own instructions, depth
+		"a: NOP / b: NOP / @P0 BRA b / @P1 BRA a / EXIT / z: BRA z": {{0, 2, 0}, {1, 2, 1}},
 		"@P0 BRA far / back: NOP / EXIT / far: NOP / BRA back":      nil,
-		"a: @P0 BRA far / b: @P1 BRA a / EXIT / far: NOP / BRA b":   {{0, 4, true}},
-		"BRA test / body: NOP / test: NOP / @P0 BRA body / EXIT":    {{2, 3, true}},
-		"@P0 BRA b / a: NOP / b: NOP / @P1 BRA a / c: NOP / BRA c":  {{1, 3, true}, {4, 2, true}},
+		"a: @P0 BRA far / b: @P1 BRA a / EXIT / far: NOP / BRA b":   {{0, 4, 0}},
+		"BRA test / body: NOP / test: NOP / @P0 BRA body / EXIT":    {{2, 3, 0}},
+		"@P0 BRA b / a: NOP / b: NOP / @P1 BRA a / c: NOP / BRA c":  {{1, 3, 0}, {4, 2, 0}},
 	} {
-		if got := graph(t, "sm_90", code).Loops(); !reflect.DeepEqual(got, want) {
+		var got [][3]int
+		for _, loop := range graph(t, "sm_90", code).Loops() {
+			got = append(got, [3]int{loop.Head, loop.Instructions, loop.Depth})
+		}
+		if !slices.Equal(got, want) {
 			t.Errorf("%s has %v, want %v", code, got, want)
 		}
 	}

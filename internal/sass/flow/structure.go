@@ -36,8 +36,20 @@ func (g *Graph) Joins() []int {
 // Loop is a cycle of the graph.
 type Loop struct {
 	Head         int // the instruction at which it is entered
-	Instructions int // those of inner loops included
-	Innermost    bool
+	Instructions int // without those of inner loops
+	Depth        int // the number of loops round it
+
+	graph  *Graph
+	parent []int // by block: the head of the innermost loop that holds it, other than its own, or None
+}
+
+// Contains reports whether an instruction belongs to the loop or to a loop within it.
+func (l Loop) Contains(instruction int) bool {
+	head, b := l.graph.blockOf[l.Head], l.graph.blockOf[instruction]
+	for b != head && b != None {
+		b = l.parent[b]
+	}
+	return b == head
 }
 
 // Loops returns the loops in the order of the code. The branch to itself that ends a kernel is none, and
@@ -51,27 +63,41 @@ func (g *Graph) Loops() []Loop {
 			before[next] = append(before[next], b)
 		}
 	}
-	// Inner loops come first, and each then stands for all its blocks, so that no block is walked twice.
+	parent := s.nest(before)
 	var loops []Loop
-	owner, size := make([]int, len(g.Blocks)), make([]int, len(g.Blocks))
-	for b, block := range g.Blocks {
-		owner[b], size[b] = b, block.Last-block.First+1
-	}
-	for _, head := range slices.Backward(s.order) {
-		if len(s.latches[head]) == 0 {
-			continue
-		}
-		innermost := true
-		for work := slices.Clone(s.latches[head]); len(work) > 0; work = work[1:] {
-			if b := outermost(owner, work[0]); b != head && s.descends(b, head) {
-				owner[b], size[head] = head, size[head]+size[b]
-				work, innermost = append(work, before[b]...), innermost && len(s.latches[b]) == 0
+	loopAt := map[int]int{}
+	for _, b := range s.order { // a head comes before the blocks of its loop
+		size := g.Blocks[b].Last - g.Blocks[b].First + 1
+		if len(s.latches[b]) > 0 {
+			loop := Loop{Head: g.Blocks[b].First, Instructions: size, graph: g, parent: parent}
+			if parent[b] != None {
+				loop.Depth = loops[loopAt[parent[b]]].Depth + 1
 			}
+			loopAt[b], loops = len(loops), append(loops, loop)
+		} else if parent[b] != None {
+			loops[loopAt[parent[b]]].Instructions += size
 		}
-		loops = append(loops, Loop{g.Blocks[head].First, size[head], innermost})
 	}
 	slices.SortFunc(loops, func(a, b Loop) int { return cmp.Compare(a.Head, b.Head) })
 	return loops
+}
+
+// nest finds each block's loop by walking back from the latches. Inner loops come first,
+// and each then stands for all its blocks, so that no block is walked twice.
+func (s *search) nest(before [][]int) (parent []int) {
+	owner, parent := make([]int, len(s.Blocks)), make([]int, len(s.Blocks))
+	for b := range s.Blocks {
+		owner[b], parent[b] = b, None
+	}
+	for _, head := range slices.Backward(s.order) {
+		for work := slices.Clone(s.latches[head]); len(work) > 0; work = work[1:] {
+			if b := outermost(owner, work[0]); b != head && s.descends(b, head) {
+				owner[b], parent[b] = head, head
+				work = append(work, before[b]...)
+			}
+		}
+	}
+	return parent
 }
 
 // outermost returns the head of the largest loop so far that holds a block, or the block itself.

@@ -1,0 +1,73 @@
+package fragment
+
+import (
+	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/sass"
+	"github.com/tracesim/tracesim/traces"
+)
+
+// Cache is the level of memory that serves global loads.
+type Cache string
+
+// The levels.
+const (
+	L1   Cache = "l1"
+	L2   Cache = "l2"
+	DRAM Cache = "dram"
+)
+
+// Data stands in for what the code would compute. Each number is from 1 to 32.
+type Data struct {
+	Cache         Cache
+	Stride        int // in elements, between the global addresses of neighbouring lanes
+	BankConflicts int // the lanes of a shared access that meet in one bank
+	MatchValues   int // the distinct values among the lanes of a MATCH
+}
+
+const (
+	places    = 16                           // that accesses take turns at, few enough to stay in L1 and enough to spread over L2
+	placeSize = machine.WarpSize*32*16 + 512 // room for the widest access at the longest stride
+	bankRow   = 128
+)
+
+func isGlobalLoad(in *sass.Instruction) bool {
+	info := in.Info()
+	return (info.Class == sass.Load || info.Class == sass.Copy) && (info.Space == sass.GlobalAccess || info.Space == sass.GenericAccess)
+}
+
+// address makes up the lanes' addresses. An access has the same turn in each iteration, so it hits from the second on.
+func (s *Source) address(in *sass.Instruction, space sass.Access, turn int) {
+	e, data, size := &s.event, s.config.Data, in.AccessBytes()
+	at := &e.Access
+	at.Lanes = [machine.Generic]machine.LaneMask{}
+	switch space {
+	case sass.SharedAccess:
+		if in.Opcode == "LDSM" || in.Opcode == "STSM" {
+			e.Enabled, size = machine.FirstLanes(2*size), 16 // eight lanes name the rows of each matrix
+		}
+		at.Lanes[machine.Shared], at.Contiguous = e.Enabled, data.BankConflicts == 1
+		for lane := range at.Low {
+			at.Low[lane] = uint32(lane%data.BankConflicts*bankRow*4 + lane/data.BankConflicts*size)
+		}
+	case sass.LocalAccess:
+		at.Lanes[machine.Local], at.Contiguous = e.Enabled, false
+		for lane := range at.Low {
+			at.Low[lane] = uint32(machine.StackTop - 16*(1+turn%4))
+		}
+	default:
+		offset := uint64(turn % places * placeSize)
+		if data.Cache == DRAM {
+			offset = s.accesses
+			s.accesses += uint64(machine.RoundUp(machine.WarpSize*data.Stride*size, machine.LineBytes))
+		}
+		spread(at, machine.RegionBase(machine.FirstBufferRegion)+offset, data.Stride*size)
+		at.Lanes[machine.Global], at.Contiguous = e.Enabled, data.Stride == 1
+	}
+}
+
+func spread(at *traces.Access, start uint64, step int) {
+	for lane := range at.Low {
+		address := start + uint64(lane*step)
+		at.Low[lane], at.High[lane] = uint32(address), uint32(address>>32)
+	}
+}

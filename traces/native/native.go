@@ -3,7 +3,7 @@
 // A file is a series of zstd frames:
 //
 //	a skippable frame   "tracesim" and the version
-//	the body            compressed
+//	the body            compressed, with a fixed dictionary
 //	a skippable frame   the CRC-32C of all that precedes it
 //
 // In the body, each launch is the length of its header, the header as JSON, its blocks in linear order, and its splits.
@@ -12,9 +12,11 @@
 package native
 
 import (
+	_ "embed"
 	"hash/crc32"
 	"io"
 	"os"
+	"strings"
 )
 
 // version is the format that this package writes. It reads all up to that one.
@@ -29,6 +31,19 @@ const (
 	// windowBytes is how far back the compressor looks, and so what a reader must keep.
 	windowBytes = 16 << 20
 )
+
+// commonText is what headers often hold. Without it, the code of a small kernel would be most of its trace.
+// It is part of the format, and can change only with the version.
+//
+//go:embed dictionary.txt
+var commonText string
+
+const dictionaryID = 1 << 15 // the lowest that zstd leaves to private use
+
+// dictionary parts the lines as a header's list of instructions does.
+func dictionary() []byte {
+	return []byte(strings.NewReplacer("\r", "", "\n", `","`).Replace(commonText))
+}
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 

@@ -40,7 +40,8 @@ func Open(ctx context.Context, path string, limits tape.Limits) (tape.Reader, er
 	}
 	r := &reader{path: path, limits: limits, file: file}
 	if err = verify(ctx, file); err == nil {
-		r.decoder, err = zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(windowBytes))
+		r.decoder, err = zstd.NewReader(file,
+			zstd.WithDecoderDictRaw(dictionaryID, dictionary()), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(windowBytes))
 	}
 	if err != nil {
 		_ = file.Close()

@@ -54,7 +54,7 @@ func (w *writer) start(to io.Writer) error {
 	_, err := to.Write(binary.LittleEndian.AppendUint32([]byte(magic), version))
 	if err == nil {
 		w.body, err = zstd.NewWriter(to, zstd.WithEncoderLevel(zstd.SpeedBestCompression), zstd.WithWindowSize(windowBytes),
-			zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false))
+			zstd.WithEncoderDictRaw(dictionaryID, dictionary()), zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false))
 	}
 	return err
 }

@@ -149,7 +149,7 @@ func (j *job) runNext(ctx context.Context, in input) error {
 
 // record starts a launch's trace, and returns a monitor that also writes the blocks as they finish.
 func (j *job) record(l *prepared, events source, monitor func(traces.Progress) error) (func(traces.Progress) error, error) {
-	recorder := tape.NewRecorder(&l.Launch, j.Record, j.Limits.forTraces())
+	recorder := tape.NewRecorder(&l.Launch, j.Record.WriteBlock, j.Limits.forTraces())
 	events.Observe(recorder.Observe)
 	return func(p traces.Progress) error { return errors.Join(monitor(p), recorder.Flush()) }, j.Record.StartLaunch(&l.Launch)
 }

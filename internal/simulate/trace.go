@@ -70,7 +70,7 @@ func (in *traceInput) next() (*prepared, source, error) {
 	if err != nil {
 		return nil, nil, &textfile.Error{Path: l.Kernel.Path, Err: err}
 	}
-	return p, tape.NewPlayer(l, in.reader, in.Limits.forTraces()), nil
+	return p, tape.NewPlayer(l, in.reader.NextBlock, in.Limits.forTraces()), nil
 }
 
 func (in *traceInput) finish(stopped error) ([]machine.Split, error) {

@@ -63,18 +63,17 @@ func exportedOpcode(in *sass.Instruction) string {
 // template is the parts of an instruction's line that never change.
 type template struct {
 	pc, form  string
-	immediate string
+	opcode    string
+	immediate int32
 	space     sass.Access
-	exits     bool
-	barrier   bool
 	portable  bool
 }
 
 func templateOf(k *sass.Kernel, in *sass.Instruction) template {
 	results, sources := registersOf(in)
 	t := template{
-		pc: fmt.Sprintf("%04x ", in.PC), immediate: fmt.Sprint(" ", immediateOf(k, in)), space: in.Info().Space,
-		exits: in.Opcode == "EXIT", barrier: in.Opcode == "BAR", portable: !unportablePattern.MatchString(in.Opcode),
+		pc: fmt.Sprintf("%04x ", in.PC), opcode: in.Opcode, immediate: immediateOf(k, in), space: in.Info().Space,
+		portable: !unportablePattern.MatchString(in.Opcode),
 	}
 	width := 0
 	if t.space != sass.NoAccess {

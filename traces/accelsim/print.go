@@ -24,6 +24,8 @@ type lineWriter struct {
 
 	// By lane, the latest event in which an EXIT was enabled. That is where the lane left: an EXIT may have a second condition.
 	exits [machine.WarpSize]int
+
+	copyGroups int64 // that the warp has closed so far
 }
 
 func newLineWriter(k *sass.Kernel, out *bufio.Writer) *lineWriter {
@@ -54,7 +56,7 @@ func (w *lineWriter) walk(warp tape.Warp, visit func(n, index int)) error {
 
 // prints reports whether the current event gets a line. An instruction that is only issued once more gets none.
 func (w *lineWriter) prints(index int) bool {
-	return w.event.Fresh != 0 || w.templates[index].exits && w.event.Enabled != 0
+	return w.event.Fresh != 0 || w.templates[index].opcode == "EXIT" && w.event.Enabled != 0
 }
 
 func (w *lineWriter) writeWarp(number int, warp tape.Warp) error {
@@ -63,7 +65,7 @@ func (w *lineWriter) writeWarp(number int, warp tape.Warp) error {
 		if w.prints(index) {
 			lines++
 		}
-		if w.templates[index].exits {
+		if w.templates[index].opcode == "EXIT" {
 			for lane := range w.event.Enabled.All() {
 				w.exits[lane] = n
 			}
@@ -72,6 +74,7 @@ func (w *lineWriter) writeWarp(number int, warp tape.Warp) error {
 	if err != nil {
 		return err
 	}
+	w.copyGroups = 0
 	_, _ = fmt.Fprintf(w.out, "\nwarp = %d\ninsts = %d\n", number, lines)
 	return w.walk(warp, func(n, index int) {
 		if w.prints(index) {
@@ -83,7 +86,7 @@ func (w *lineWriter) writeWarp(number int, warp tape.Warp) error {
 func (w *lineWriter) appendLine(b []byte, n, index int) []byte {
 	t, e := &w.templates[index], &w.event
 	mask := e.Enabled & e.Fresh
-	if t.exits {
+	if t.opcode == "EXIT" {
 		mask = w.leaving(n)
 	}
 	var bytes [4]byte
@@ -92,12 +95,20 @@ func (w *lineWriter) appendLine(b []byte, n, index int) []byte {
 	if t.space != sass.NoAccess {
 		b = appendAddresses(b, mask, &e.Access, t.space)
 	}
-	if t.barrier {
-		b = w.appendBarrier(b, index)
-	} else {
-		b = append(b, t.immediate...)
+	return append(w.appendImmediates(append(b, ' '), index), '\n')
+}
+
+func (w *lineWriter) appendImmediates(b []byte, index int) []byte {
+	immediate := int64(w.templates[index].immediate)
+	switch w.templates[index].opcode {
+	case "BAR":
+		return w.appendBarrier(b, index)
+	case "LDGDEPBAR":
+		w.copyGroups++
+	case "DEPBAR":
+		immediate = min(immediate, w.copyGroups) // Accel-Sim crashes if more groups may be pending than there have been
 	}
-	return append(b, '\n')
+	return strconv.AppendInt(b, immediate, 10)
 }
 
 // leaving returns the lanes for which the n-th event is their exit.
@@ -117,9 +128,9 @@ func (w *lineWriter) appendBarrier(b []byte, index int) []byte {
 		arrival = w.event.Arrival
 	}
 	if arrival = cmp.Or(arrival, listedArrival(&w.kernel.Code[index])); arrival == (traces.Arrival{}) {
-		return append(b, " 0"...)
+		return append(b, '0')
 	}
-	return fmt.Appendf(b, " %d %d", arrival.Barrier, arrival.Threads)
+	return fmt.Appendf(b, "%d %d", arrival.Barrier, arrival.Threads)
 }
 
 func appendAddresses(b []byte, mask machine.LaneMask, at *traces.Access, kind sass.Access) []byte {

@@ -14,8 +14,11 @@ import (
 	"github.com/tracesim/tracesim/traces/tape"
 )
 
-// maxLineBytes leaves room for the longest of kernel names.
-const maxLineBytes = 16 << 20
+// These lie far beyond any trace, and stop a small file that decompresses to no end.
+const (
+	maxLineBytes  = 16 << 20
+	maxBlankLines = 1 << 20 // in a row
+)
 
 // text reads a kernel's file line by line.
 type text struct {
@@ -32,9 +35,9 @@ func openText(ctx context.Context, root *os.Root, name string, limits tape.Limit
 	if t.file, err = root.Open(name); err != nil {
 		return nil, err
 	}
-	if t.plain, err = decompress(t.file); err != nil {
+	if t.plain, err = textfile.Stream(t.file); err != nil {
 		_ = t.file.Close()
-		return nil, t.at(err)
+		return nil, t.at(damaged(err))
 	}
 	t.scanner = bufio.NewScanner(limits.Reader(ctx, t.plain))
 	t.scanner.Buffer(make([]byte, 64<<10), maxLineBytes)
@@ -45,10 +48,13 @@ func (t *text) close() error { return errors.Join(t.plain.Close(), t.file.Close(
 
 // next returns the next line that is not blank, without the space around it, or else io.EOF. The line is valid until the next call.
 func (t *text) next() ([]byte, error) {
-	for t.scanner.Scan() && t.scanner.Err() == nil {
+	for blank := 0; t.scanner.Scan() && t.scanner.Err() == nil; blank++ {
 		t.number++
 		if line := bytes.TrimSpace(t.scanner.Bytes()); len(line) > 0 {
 			return line, nil
+		}
+		if blank == maxBlankLines {
+			return nil, fmt.Errorf("more than %d lines in a row are blank", maxBlankLines)
 		}
 	}
 	switch err := t.scanner.Err(); {
@@ -60,9 +66,11 @@ func (t *text) next() ([]byte, error) {
 	case errors.Is(err, tape.ErrLimit), errors.Is(err, context.Canceled):
 		return nil, err
 	default:
-		return nil, fmt.Errorf("the file is damaged or cut short: %w", err)
+		return nil, damaged(err)
 	}
 }
+
+func damaged(err error) error { return fmt.Errorf("the file is damaged or cut short: %w", err) }
 
 // more is next for where the file may not end.
 func (t *text) more() ([]byte, error) {

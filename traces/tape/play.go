@@ -20,16 +20,16 @@ type Player struct {
 	observer traces.Observer
 
 	mutex sync.Mutex
-	from  Reader
+	next  func() (Block, error)
 	read  int           // blocks so far
 	ahead map[int]Block // those that were read on the way to a later one
 	held  int64         // bytes
 	err   error
 }
 
-// NewPlayer returns a player for the launch that the reader has just returned.
-func NewPlayer(l *Launch, from Reader, limits Limits) *Player {
-	p := &Player{launch: l, from: from, limits: limits, ahead: map[int]Block{}}
+// NewPlayer returns a player that gets the blocks of a launch from next, in their order.
+func NewPlayer(l *Launch, next func() (Block, error), limits Limits) *Player {
+	p := &Player{launch: l, next: next, limits: limits, ahead: map[int]Block{}}
 	for i := range l.Kernel.Code {
 		p.code = append(p.code, l.Kernel.Code[i].Info())
 	}
@@ -45,7 +45,7 @@ func (p *Player) fetch(index int) (Block, error) {
 	defer p.mutex.Unlock()
 	for p.err == nil && p.read <= index {
 		var b Block
-		if b, p.err = p.from.NextBlock(); p.err == nil {
+		if b, p.err = p.next(); p.err == nil {
 			p.ahead[p.read], p.read, p.held = b, p.read+1, p.held+b.Bytes()
 			p.err = p.limits.CheckMemory(p.held)
 		}

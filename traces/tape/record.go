@@ -8,10 +8,10 @@ import (
 	"github.com/tracesim/tracesim/traces"
 )
 
-// Recorder turns the events of one launch into blocks for a Writer. It holds a block until all before it have finished,
+// Recorder turns the events of one launch into blocks. It holds a block until all before it have finished,
 // so what it writes does not depend on the order in which they ran.
 type Recorder struct {
-	to       Writer
+	write    func(Block) error
 	limits   Limits
 	accesses []bool // by instruction
 	warps    int    // in a block
@@ -22,9 +22,9 @@ type Recorder struct {
 	next     int // the block to write
 }
 
-// NewRecorder returns a recorder for a launch that the writer has started.
-func NewRecorder(l *Launch, to Writer, limits Limits) *Recorder {
-	r := &Recorder{to: to, limits: limits, warps: l.Shape.WarpsPerBlock(), finished: map[int]Block{}}
+// NewRecorder returns a recorder that gives the blocks of a launch to write.
+func NewRecorder(l *Launch, write func(Block) error, limits Limits) *Recorder {
+	r := &Recorder{write: write, limits: limits, warps: l.Shape.WarpsPerBlock(), finished: map[int]Block{}}
 	for i := range l.Kernel.Code {
 		r.accesses = append(r.accesses, l.Kernel.Code[i].Info().Space != sass.NoAccess)
 	}
@@ -89,7 +89,7 @@ func (r *Recorder) Flush() error {
 	}
 	for ; r.finished[r.next] != nil; r.next++ {
 		block := r.finished[r.next]
-		if err := r.to.WriteBlock(block); err != nil {
+		if err := r.write(block); err != nil {
 			return err
 		}
 		r.held.Add(-block.Bytes())

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 
 	"github.com/tracesim/tracesim/convergence"
 	"github.com/tracesim/tracesim/frontend/launch"
@@ -158,7 +157,7 @@ func gaps(k *sass.Kernel) (notes []string) {
 
 func (in *fileInput) next() (*prepared, source, error) {
 	if in.started == len(in.launches) {
-		return nil, nil, io.EOF
+		return nil, nil, tape.ErrDone
 	}
 	l := in.start()
 	return l, in.current, nil

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/tracesim/tracesim/internal/gpu"
@@ -18,7 +17,7 @@ import (
 
 // input yields launches.
 type input interface {
-	// next returns a launch and its events, or io.EOF after the last.
+	// next returns a launch and its events, or tape.ErrDone after the last.
 	next() (*prepared, source, error)
 
 	// finish ends that launch, and returns what came of its divergent branches. It passes on the error that stopped the launch, if one did.
@@ -117,7 +116,7 @@ func (j *job) monitor(ctx context.Context, l *prepared, i int) func(traces.Progr
 func (j *job) runAll(ctx context.Context, in input) (*stats.Run, error) {
 	for {
 		switch err := j.runNext(ctx, in); {
-		case err == io.EOF: //nolint:errorlint // only a bare one ends an input
+		case errors.Is(err, tape.ErrDone):
 			return j.result, nil
 		case err != nil:
 			return nil, err

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/tracesim/tracesim/internal/machine"
@@ -55,7 +54,7 @@ func (f *kernelFile) readBlock(sink warpSink) error {
 	}
 	var seen machine.WarpSet
 	for {
-		line, err := f.more()
+		line, err := f.next()
 		if err == nil && isMarker(line, endBlock) {
 			return f.at(f.closeBlock(seen))
 		}
@@ -71,8 +70,8 @@ func (f *kernelFile) readBlock(sink warpSink) error {
 func (f *kernelFile) openBlock() error {
 	if !f.inBlock {
 		switch line, err := f.next(); {
-		case err == io.EOF: //nolint:errorlint // see text.more
-			return fmt.Errorf("the file is cut short: it has %d of the grid's %d blocks", f.blocks, f.shape.Grid.Size())
+		case errors.Is(err, errEnd):
+			return fmt.Errorf("%w: it has %d of the grid's %d blocks", errEnd, f.blocks, f.shape.Grid.Size())
 		case err != nil:
 			return err
 		case f.blocks == 0 && line[0] >= '0' && line[0] <= '9':
@@ -95,7 +94,7 @@ func (f *kernelFile) openBlock() error {
 
 // expect reads a line that must set a key, and returns its value.
 func (f *kernelFile) expect(want string) (string, error) {
-	line, err := f.more()
+	line, err := f.next()
 	if err != nil {
 		return "", err
 	}
@@ -159,7 +158,7 @@ func (f *kernelFile) readWarp(number int, sink warpSink) error {
 	}
 	sink.startWarp(number)
 	for i := range count {
-		text, err := f.more()
+		text, err := f.next()
 		switch {
 		case err != nil:
 		case text[0] == '#' || text[0]|' ' == 'w':
@@ -187,10 +186,10 @@ func (f *kernelFile) closeBlock(seen machine.WarpSet) error {
 // readEnd checks that nothing follows the last block. That also makes the decompressor test its checksum.
 func (f *kernelFile) readEnd() error {
 	line, err := f.next()
-	switch err { //nolint:errorlint // see text.more
-	case io.EOF:
+	switch {
+	case errors.Is(err, errEnd):
 		return nil
-	case nil:
+	case err == nil:
 		err = fmt.Errorf("found %s after the last of the grid's %d blocks", excerpt(line), f.blocks)
 	}
 	return f.at(err)

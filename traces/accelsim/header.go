@@ -34,7 +34,7 @@ type header struct {
 // readHeader reads up to the first line that starts with #, and reports whether that has opened a block.
 func readHeader(t *text) (h header, inBlock bool, err error) {
 	for {
-		line, err := t.more()
+		line, err := t.next()
 		switch {
 		case err != nil:
 			return h, false, err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"slices"
 
 	"github.com/tracesim/tracesim/internal/machine"
@@ -45,7 +44,7 @@ func Open(ctx context.Context, path string, find Finder, limits tape.Limits) (ta
 
 func (r *importer) NextLaunch() (*tape.Launch, error) {
 	if len(r.names) == 0 {
-		return nil, io.EOF
+		return nil, tape.ErrDone
 	}
 	name := r.names[0]
 	r.names = r.names[1:]

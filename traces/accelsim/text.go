@@ -46,7 +46,10 @@ func openText(ctx context.Context, root *os.Root, name string, limits tape.Limit
 
 func (t *text) close() error { return errors.Join(t.plain.Close(), t.file.Close()) }
 
-// next returns the next line that is not blank, without the space around it, or else io.EOF. The line is valid until the next call.
+// errEnd is a fault everywhere but after the last block.
+var errEnd = errors.New("the file is cut short")
+
+// next returns the next line that is not blank, without the space around it, or else errEnd. The line is valid until the next call.
 func (t *text) next() ([]byte, error) {
 	for blank := 0; t.scanner.Scan() && t.scanner.Err() == nil; blank++ {
 		t.number++
@@ -59,7 +62,7 @@ func (t *text) next() ([]byte, error) {
 	}
 	switch err := t.scanner.Err(); {
 	case err == nil:
-		return nil, io.EOF
+		return nil, errEnd
 	case errors.Is(err, bufio.ErrTooLong):
 		t.number++
 		return nil, fmt.Errorf("the line is longer than %d MiB", maxLineBytes>>20)
@@ -71,15 +74,6 @@ func (t *text) next() ([]byte, error) {
 }
 
 func damaged(err error) error { return fmt.Errorf("the file is damaged or cut short: %w", err) }
-
-// more is next for where the file may not end.
-func (t *text) more() ([]byte, error) {
-	line, err := t.next()
-	if err == io.EOF { //nolint:errorlint // next returns it bare, and a wrapped one is a fault in the compression
-		err = errors.New("the file is cut short")
-	}
-	return line, err
-}
 
 // at gives an error the place of the latest line.
 func (t *text) at(err error) error {

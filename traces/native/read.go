@@ -113,7 +113,7 @@ func (r *reader) NextLaunch() (*tape.Launch, error) {
 // jsonGrowth bounds the memory that one byte of a header takes once it is decoded.
 const jsonGrowth = 16
 
-// end returns io.EOF if nothing follows the last launch.
+// end returns tape.ErrDone if nothing follows the last launch.
 func (r *reader) end() error {
 	switch _, err := r.body.ReadByte(); {
 	case err == nil:
@@ -123,7 +123,7 @@ func (r *reader) end() error {
 	case r.launch == nil:
 		r.fail(errors.New("the trace has no launch"))
 	default:
-		return io.EOF
+		return tape.ErrDone
 	}
 	return r.err
 }

@@ -214,7 +214,9 @@ func packingOf(addresses []uint64) packing {
 }
 
 func (c *Encoder) addPacked(p packing, addresses []uint64) {
-	events, pending, n := append(c.tape.Events, byte(p.shift), byte(p.width)), uint64(0), 0
+	c.uvarint(uint64(p.shift))
+	c.uvarint(uint64(p.width))
+	events, pending, n := c.tape.Events, uint64(0), 0
 	for _, address := range addresses {
 		pending |= (address - p.base) >> p.shift << n
 		for n += p.width; n >= 8; n -= 8 {

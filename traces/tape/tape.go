@@ -53,9 +53,12 @@ func (l *Launch) Check() error {
 	return launch.Launch{Shape: l.Shape, Registers: &r.Registers, StaticSharedBytes: &r.SharedBytes}.Check()
 }
 
+// ErrDone says that all launches have been read. It is not io.EOF, which a file that is cut short may also give.
+var ErrDone = errors.New("no more launches")
+
 // Reader reads a trace. For each launch, call NextLaunch, then NextBlock once for each block of the grid, then EndLaunch.
 type Reader interface {
-	// NextLaunch returns io.EOF after the last launch.
+	// NextLaunch returns ErrDone after the last launch.
 	NextLaunch() (*Launch, error)
 	NextBlock() (Block, error)
 

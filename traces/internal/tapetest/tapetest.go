@@ -3,7 +3,6 @@ package tapetest
 
 import (
 	"errors"
-	"io"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -138,7 +137,7 @@ func Read(r tape.Reader) (launches []Launch, err error) {
 	defer func() { err = errors.Join(err, r.Close()) }()
 	for {
 		header, err := r.NextLaunch()
-		if err == io.EOF { //nolint:errorlint // only a bare one ends a trace
+		if errors.Is(err, tape.ErrDone) {
 			return launches, nil
 		} else if err != nil {
 			return nil, err

@@ -7,30 +7,36 @@ import (
 	"github.com/tracesim/tracesim/traces"
 )
 
-func (s *sm) accessShared(w *warp, op *op, e *traces.Event, now cycle) (start, done cycle) {
+func (w *warp) ticket() memory.Ticket {
+	return memory.Ticket{Instruction: int32(w.next), Warp: uint8(w.number), SubCore: w.core.number}
+}
+
+func (s *sm) accessShared(w *warp, op *op, e *traces.Event, now, operands cycle) (leaves, done cycle) {
 	var lanes machine.LaneMask
 	if e.Enabled != 0 {
 		lanes = e.Access.Lanes[machine.Shared]
 	}
-	return s.l1.Shared(now, w.next, &op.access, lanes, &e.Access, &s.part.patterns[op.pattern])
+	times, done := s.l1.Shared(now, operands, &op.access, w.ticket(), lanes, &e.Access, &s.part.patterns[op.pattern])
+	return times.Leaves, done
 }
 
 // accessGlobal hands an access to the L1, which calls Accepted and Completed as it learns the times.
 func (s *sm) accessGlobal(core *subCore, w *warp, op *op, e *traces.Event, now cycle) {
 	var at *traces.Access
-	issued := now
+	operands := core.sendOperands(op, now)
 	if e.Enabled != 0 && op.space != sass.NoAccess {
 		if at = &e.Access; at.Lanes[machine.Shared] != 0 {
-			issued, _ = s.accessShared(w, op, e, now)
+			operands, _ = s.accessShared(w, op, e, now, operands)
 		}
 	}
-	ticket := memory.Ticket{Instruction: int32(w.next), Warp: uint8(w.number), Place: uint8(core.queue(unitLG).push(machine.Never))}
+	ticket := w.ticket()
+	ticket.Place = uint8(core.queue(unitLG).push(machine.Never))
 	if op.Holds {
 		w.board.IssuePending(w.next)
 	}
 	w.accesses++
 	w.fenced = op.class == sass.Fence
-	s.l1.Submit(issued, &op.access, ticket, at, e.Flags&traces.Deferred != 0)
+	s.l1.Submit(now, operands, &op.access, ticket, at, e.Flags&traces.Deferred != 0)
 	core.throttle(unitLG, now+1, s.end)
 }
 
@@ -38,8 +44,8 @@ func (s *sm) accessGlobal(core *subCore, w *warp, op *op, e *traces.Event, now c
 func (s *sm) Accepted(t memory.Ticket, at cycle) {
 	w := &s.warps[t.Warp]
 	w.core.queue(unitLG).leaves[t.Place] = at
-	if s.ops[t.Instruction].Holds {
-		w.board.Read(int(t.Instruction), at+s.config.L1.ReadLatency)
+	if op := &s.ops[t.Instruction]; op.Holds {
+		w.board.Read(int(t.Instruction), at+op.transfer+s.config.L1.ReadLatency)
 		s.unpark(w)
 	}
 }

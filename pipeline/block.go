@@ -1,11 +1,16 @@
 package pipeline
 
-import "github.com/tracesim/tracesim/internal/machine"
+import (
+	"slices"
+
+	"github.com/tracesim/tracesim/internal/machine"
+)
 
 // block is one block slot of an SM.
 type block struct {
-	live int   // warps
-	end  cycle // of the latest warp to finish
+	index int   // in the grid
+	live  int   // warps
+	end   cycle // of the latest warp to finish
 }
 
 // admit starts a block. Its warps start one after another.
@@ -14,8 +19,10 @@ func (s *sm) admit(a arrival) {
 	perWarp := machine.TicksOf(launch.WarpInterval)
 	at := s.launcher.Reserve(a.at, machine.TicksOf(launch.BlockInterval)+perWarp*machine.Ticks(n))
 	s.source.Start(a.slot, a.block)
-	s.blocks[a.slot] = block{live: n}
+	s.blocks[a.slot] = block{index: a.block, live: n}
 	s.use.Blocks++
+	warps := machine.WarpSet(1<<n-1) << (a.slot * n)
+	s.history.blocks = append(slices.DeleteFunc(s.history.blocks, func(old machine.WarpSet) bool { return old == warps }), warps)
 	if s.resident++; s.resident == 1 {
 		s.activeFrom = max(at, s.idleFrom)
 	}
@@ -33,6 +40,7 @@ func (s *sm) admit(a arrival) {
 		}
 		board.Reset()
 		*w = warp{number: number, slot: a.slot, core: &s.cores[(number+turn)%len(s.cores)], board: board, booked: starts, codeLine: -1}
+		w.watched = s.logged || a.block == 0 && i == 0
 		s.history.started[number], s.history.issued[number] = starts, starts
 		w.fetched = s.fetch.instruction(w, &s.ops[0], starts+s.config.Branch.Taken+s.config.Branch.Refetch)
 		s.plan(w)

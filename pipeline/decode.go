@@ -25,14 +25,21 @@ type op struct {
 	class sass.Class
 	unit  unit
 
-	reads, readsReused bankReads // without and with the operands that the previous instruction left in the reuse cache
-	codeLine           int32
-	constantLine       int32 // of a constant operand, or -1
-	pattern            int32
+	reads    [maxStreak + 1]bankReads // by how many instructions of its warp ran just before it, and filled the reuse cache
+	codeLine int32
+	constant constantLine
+	pattern  int32
 
-	busy               cycle // a pipe's interval, in whole cycles
-	latency, perValue  cycle
-	interval, adu, lsu machine.Ticks
+	busy              cycle // a pipe's interval, in whole cycles
+	latency, perValue cycle
+	freeze, shadow    cycle
+	interval, adu     machine.Ticks
+	transfer          cycle // of its operands to a unit that the SM shares
+	lsu               int
+
+	passesBarrier bool // it can issue in the few cycles before a barrier holds the warp
+	fallsThrough  bool // the instruction after it can come next
+	waitsAfter    bool // it issues at once, and the next instruction does its waiting
 
 	closesGroup   bool // of warpgroup products
 	groupsAllowed int  // those that a wait leaves running
@@ -40,12 +47,6 @@ type op struct {
 	access memory.Op
 	space  sass.Access
 }
-
-const maxBanks = 4
-
-type bankReads [maxBanks]uint8
-
-const codeLineBytes = 128
 
 func decode(k *sass.Kernel, c *gpu.Config) *program {
 	plan := scoreboard.Dependences
@@ -56,11 +57,11 @@ func decode(k *sass.Kernel, c *gpu.Config) *program {
 	board := plan(k, delay)
 	// One more op stands for running past the end, which the source reports.
 	p := &program{ops: make([]op, len(k.Code)+1), newBoard: board.NewBoard}
-	constants, previous := map[constantLine]int32{}, []sass.Use(nil)
+	constants, uses := constantNumbers{}, make([][]sass.Use, len(k.Code))
 	for i := range k.Code {
 		in, o := &k.Code[i], &p.ops[i]
 		o.setClass(in, c)
-		o.Rule, o.constantLine = board.Rules[i], constantLineOf(in, c, constants)
+		o.Rule, o.constant = board.Rules[i], constants.lineOf(in, c)
 		if i > 0 && in.PC/codeLineBytes != k.Code[i-1].PC/codeLineBytes {
 			p.codeLines++
 		}
@@ -69,14 +70,19 @@ func decode(k *sass.Kernel, c *gpu.Config) *program {
 			o.pattern = int32(p.patterns)
 			p.patterns++
 		}
-		uses := in.Uses()
-		if !o.unit.queued() {
-			o.reads, o.readsReused = countReads(uses, nil, c.SM.RegisterBanks), countReads(uses, previous, c.SM.RegisterBanks)
+		if uses[i] = in.Uses(); o.unit > unitSpecial {
+			o.transfer = c.Queue.Transfer * cycle(sourceRegisters(uses[i]))
+			o.access.Transfer = o.transfer
 		}
-		previous = uses
+		for streak := range o.reads {
+			o.reads[streak] = countReads(uses[max(i-streak, 0):i+1], c.SM.RegisterBanks)
+		}
+		o.passesBarrier = o.unit > unitNone && o.unit < unitBranch && o.class != sass.Warpgroup && in.Opcode != "CS2R"
+		o.fallsThrough = o.class != sass.Branch || slices.ContainsFunc(uses[i], func(u sass.Use) bool { return u.Reg >= sass.P0 && u.Reg < sass.UPT })
+		o.waitsAfter = in.Opcode == "DEPBAR"
 	}
-	p.ops[len(k.Code)] = op{class: sass.Idle, codeLine: int32(p.codeLines), constantLine: -1}
-	p.codeLines, p.constantLines = p.codeLines+1, len(constants)
+	p.ops[len(k.Code)] = op{class: sass.Idle, codeLine: int32(p.codeLines)}
+	p.codeLines, p.constantLines = p.codeLines+1, len(constants)+1
 	return p
 }
 
@@ -97,6 +103,13 @@ func (o *op) setClass(in *sass.Instruction, c *gpu.Config) {
 		m, n, k := in.MatrixShape()
 		factor, _ := in.MatrixBits()
 		row.Interval *= float64(m*n*k*factor) / (16 * 8 * 16 * 16)
+		if o.class == sass.Warpgroup {
+			// Each of the four warps fetches a quarter of the factors that are in shared memory.
+			if len(in.Operands) > 1 && in.Operands[1].Kind == sass.Register {
+				m = 0
+			}
+			row.LSU = (4*m + n) * k * factor / 8 / machine.LineBytes / 4
+		}
 	}
 	for _, operand := range in.Operands {
 		if o.closesGroup = operand.Name == "GSB0"; o.class == sass.WarpgroupWait {
@@ -104,7 +117,8 @@ func (o *op) setClass(in *sass.Instruction, c *gpu.Config) {
 		}
 	}
 	o.unit, o.latency, o.perValue = unit(slices.Index(unitNames[:], row.Unit)), row.Latency, row.PerValue
-	o.interval, o.adu, o.lsu = machine.TicksOf(row.Interval), machine.TicksOf(row.ADU), machine.TicksOf(row.LSU)
+	o.interval, o.adu, o.lsu = machine.TicksOf(row.Interval), machine.TicksOf(row.ADU), row.LSU
+	o.freeze, o.shadow = row.Freeze, row.Shadow
 	o.busy = o.interval.Cycles()
 }
 
@@ -117,43 +131,9 @@ func (o *op) setAccess(in *sass.Instruction) {
 		Merges:  in.Has("POPC"),
 	}
 	if in.Opcode == "LDSM" || in.Opcode == "STSM" {
-		o.access.Size, o.access.Kind = 16, memory.Store // each lane names a row, and rows never pair up
+		o.access.Size, o.access.Rows = 16, true
 	}
 	if o.unit = unitLG; o.space == sass.SharedAccess {
 		o.unit = unitMIO
 	}
-}
-
-// constantLine is a line of one of the two constant caches: LDC does not share the one that operands use.
-type constantLine struct {
-	loaded     bool
-	bank, line int
-}
-
-func constantLineOf(in *sass.Instruction, c *gpu.Config, numbers map[constantLine]int32) int32 {
-	for _, o := range in.Operands {
-		if o.Kind == sass.Constant {
-			line := constantLine{in.Info().Class == sass.LoadConstant, o.Index, int(o.Value) / c.Constant.LineBytes}
-			if _, seen := numbers[line]; !seen {
-				numbers[line] = int32(len(numbers))
-			}
-			return numbers[line]
-		}
-	}
-	return -1
-}
-
-// countReads counts the distinct registers that each bank must deliver. The previous instruction's reuse flags spare some.
-func countReads(uses, previous []sass.Use, banks int) (reads bankReads) {
-	for i, use := range uses {
-		cached := slices.ContainsFunc(previous, func(u sass.Use) bool { return u.Reuse && u.Reg == use.Reg && u.Slot == use.Slot })
-		repeated := slices.ContainsFunc(uses[:i], func(u sass.Use) bool { return !u.Written && u.Reg == use.Reg })
-		if use.Written || use.Reg >= sass.RZ || cached || repeated {
-			continue
-		}
-		for r := range min(use.Count, 2) {
-			reads[(int(use.Reg)+r)%banks]++
-		}
-	}
-	return reads
 }

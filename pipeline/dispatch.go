@@ -28,18 +28,32 @@ type dispatcher struct {
 	latency     cycle
 	interval    machine.Ticks
 	server      machine.Server
+	config      *gpu.Config
 }
 
 func newDispatcher(c *gpu.Config, shape machine.Shape, sms []*sm) dispatcher {
-	return dispatcher{sms: sms, total: shape.Grid.Size(), latency: c.Launch.Latency, interval: machine.TicksOf(c.Launch.GPUInterval)}
+	return dispatcher{sms: sms, config: c, total: shape.Grid.Size(), latency: c.Launch.Latency, interval: machine.TicksOf(c.Launch.GPUInterval)}
 }
 
 // firstWave fills the empty SMs round by round. Its latency is part of the launch overhead.
+// The few spare SMs, which belong to no full GPC, come round more often than the others until they have their share.
 func (d *dispatcher) firstWave(now cycle, slots int) {
-	for slot := range slots {
-		for sm := range d.sms {
+	spare := min(d.config.Launch.SpareSMs, len(d.sms)-1)
+	regular, rounds, spareRounds := len(d.sms)-spare, min(slots, d.total/len(d.sms)), 0
+	fill := func(first, end, slot int) {
+		for sm := first; sm < end; sm++ {
 			d.assign(vacancy{now, sm, slot})
 		}
+	}
+	for i := range rounds * regular {
+		if i%min(d.config.Launch.SpareTurn, regular) == 0 && spareRounds < rounds {
+			fill(regular, len(d.sms), spareRounds)
+			spareRounds++
+		}
+		d.assign(vacancy{now, i % regular, i / regular})
+	}
+	if rounds < slots {
+		fill(0, len(d.sms), rounds)
 	}
 }
 

@@ -1,6 +1,8 @@
 package pipeline
 
 import (
+	"cmp"
+
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/pipeline/internal/memory"
 	"github.com/tracesim/tracesim/pipeline/internal/series"
@@ -16,6 +18,7 @@ type engine struct {
 	partitions []*partition
 	dispatcher dispatcher
 	crew       *crew
+	log        []machine.Issue
 	start, end cycle // of the window
 }
 
@@ -30,6 +33,7 @@ type partition struct {
 	patterns []memory.Pattern // by shared-memory instruction
 
 	issued   int64
+	log      []machine.Issue
 	finished []vacancy
 	next     cycle // the earliest that anything happens in it
 	fault    error
@@ -75,7 +79,7 @@ func (e *engine) run() error {
 	for lately := int64(0); e.start < machine.Never; {
 		e.end = e.start + e.device.window
 		e.crew.each(step, lately >= worthSharing)
-		if err := e.fault(); err != nil {
+		if err := cmp.Or(e.fault(), e.flushLog()); err != nil {
 			return err
 		}
 		issued, requests, next := int64(0), 0, machine.Never

@@ -5,58 +5,81 @@ import (
 	"github.com/tracesim/tracesim/internal/machine"
 )
 
-// fetchUnit is an SM's instruction and constant caches. Lines of code are replaced in the order they came, and constants never.
+const codeLineBytes = 128
+
+// lineCache is a cache of a kernel's lines of code, which are replaced in the order they came.
+type lineCache struct {
+	filled          []int64 // by line: the number of the fill that brought it, or zero
+	fills, capacity int64
+}
+
+func newLineCache(kib int, p *program) lineCache {
+	return lineCache{filled: make([]int64, p.codeLines), capacity: int64(kib << 10 / codeLineBytes)}
+}
+
+func newNearCache(c *gpu.Config, p *program) lineCache { return newLineCache(c.ICache.NearKiB, p) }
+
+func (c *lineCache) holds(line int) bool { return c.filled[line] > max(c.fills-c.capacity, 0) }
+
+func (c *lineCache) fill(line int) {
+	c.fills++
+	c.filled[line] = c.fills
+}
+
+// fetchUnit is an SM's instruction cache, which feeds the small ones of its sub-cores.
 type fetchUnit struct {
-	config    *gpu.Config
-	lines     []codeLine
-	fills     int64
-	capacity  int64
-	interval  machine.Ticks
-	port      machine.Server
-	constants []cycle // when each line arrives; zero until it is asked for
+	config                 *gpu.Config
+	cache                  lineCache
+	lines                  []codeLine
+	port, nearPort         machine.Server
+	interval, nearInterval machine.Ticks
 }
 
 type codeLine struct {
 	arrives cycle
-	fill    int64 // the number of the fill that brought it; zero if none has
+	sent    cycle // to a sub-core, the last time
 }
 
 func newFetchUnit(c *gpu.Config, p *program) fetchUnit {
 	return fetchUnit{
-		config: c, lines: make([]codeLine, p.codeLines), constants: make([]cycle, p.constantLines),
-		capacity: int64(c.ICache.KiB << 10 / codeLineBytes), interval: machine.TicksOf(c.ICache.LineInterval),
+		config: c, cache: newLineCache(c.ICache.KiB, p), lines: make([]codeLine, p.codeLines),
+		interval: machine.TicksOf(c.ICache.LineInterval), nearInterval: machine.TicksOf(c.ICache.NearInterval),
 	}
 }
+
+// lookahead is how long before a line is needed a sub-core asks for it: the time to issue one line.
+const lookahead = codeLineBytes / 16
 
 // instruction returns when a warp has an instruction that it asks for now, and prefetches the lines after it.
 func (f *fetchUnit) instruction(w *warp, op *op, now cycle) cycle {
-	first, last := int(op.codeLine), min(int(op.codeLine)+f.config.ICache.Prefetch, len(f.lines)-1)
-	if w.codeLine = op.codeLine; !f.holds(first) || !f.holds(last) {
-		for i := first; i <= last; i++ {
-			f.request(i, now)
-		}
+	w.codeLine = op.codeLine
+	first, line := int(op.codeLine), &f.lines[op.codeLine]
+	if w.core.code.holds(first) {
+		return max(now, line.arrives)
 	}
-	return max(now, f.lines[first].arrives)
+	w.core.code.fill(first)
+	for i := first; i <= min(first+f.config.ICache.Prefetch, len(f.lines)-1); i++ {
+		f.request(i, now)
+	}
+	// Sub-cores that ask for a line together get it in one go.
+	if line.sent < now-lookahead {
+		line.sent = f.nearPort.Reserve(now, f.nearInterval)
+	}
+	return max(now, line.arrives, line.sent-lookahead)
 }
-
-func (f *fetchUnit) holds(line int) bool { return f.lines[line].fill > max(f.fills-f.capacity, 0) }
 
 func (f *fetchUnit) request(i int, now cycle) {
-	if f.holds(i) {
+	if f.cache.holds(i) {
 		return
 	}
-	latency := f.config.ICache.MissLatency
-	if f.lines[i].fill == 0 {
-		latency = f.config.ICache.ColdLatency
+	c := &f.config.ICache
+	latency := c.MissLatency
+	switch {
+	case f.cache.fills == 0:
+		f.port.Pause(now, max(c.FirstLatency-c.MissLatency, 0).Ticks())
+	case f.cache.filled[i] == 0 && i*codeLineBytes >= c.PreloadedKiB<<10:
+		latency = c.ColdLatency
 	}
-	f.fills++
-	f.lines[i] = codeLine{f.port.Reserve(now, f.interval) + latency, f.fills}
-}
-
-// constant returns when a line of constants that is needed now is there.
-func (f *fetchUnit) constant(line int32, now cycle) cycle {
-	if f.constants[line] == 0 {
-		f.constants[line] = now + f.config.Constant.MissLatency
-	}
-	return max(now, f.constants[line])
+	f.cache.fill(i)
+	f.lines[i].arrives = f.port.Reserve(now, f.interval) + latency
 }

@@ -13,19 +13,23 @@ func (s *sm) issue(core *subCore, w *warp, now cycle) {
 	bit := machine.WarpSet(1) << (w.number % machine.MaxWarps)
 	core.ready &^= bit
 	core.wants[op.unit] &^= bit
-	w.bookIssue(&counts.stalls, op.unit, now)
 
 	e := s.source.Step(w.number, now)
 	if e.Flags&traces.Faulted != 0 {
-		if now < s.part.faultAt {
-			s.part.fault, s.part.faultAt = e.Fault, now
-		}
+		s.fail(e.Fault, now)
 		return
 	}
+	if w.watched {
+		s.logIssue(w, e, now)
+	}
+	w.bookIssue(&counts.stalls, op.unit, now)
 	counts.visits.Count(e.Fresh, e.Enabled)
 	s.use.Issued++
 
-	w.delayed = now + op.Delay
+	w.delayed, w.frozen = now+op.Delay, core.dispatch.closedFor
+	if core.streak++; core.last != w.number || core.lastOp != index-1 {
+		core.streak = 0
+	}
 	if op.unit.queued() {
 		s.enqueue(core, w, op, e, now)
 	} else {
@@ -53,11 +57,20 @@ func (s *sm) startPipe(core *subCore, w *warp, op *op, now cycle) {
 		return
 	}
 	core.occupy(op.unit, now+1, now+op.busy)
-	reads := op.reads
-	if core.last == w.number && core.lastOp == w.next-1 {
-		reads = op.readsReused
+	if op.shadow > 0 {
+		for u := unitALU; u <= unitIMAD; u++ {
+			core.occupy(u, now+1, now+op.shadow)
+		}
 	}
-	core.readOperands(reads, now, s.config.SM.ReadWindow)
+	frozen := op.freeze + core.readOperands(op.reads[min(core.streak, maxStreak)], now, s.config.SM.ReadWindow)
+	if now < core.tensor.Free() && op.unit < unitUniform {
+		frozen += op.busy // a warpgroup product has the registers in every other cycle
+	}
+	if frozen > 0 {
+		if core.freeze(now, frozen); op.Delay == 1 {
+			w.frozen = core.dispatch.closedFor
+		}
+	}
 	if op.Holds {
 		w.board.Issue(w.next, scoreboard.Fixed, now+op.busy, now+op.latency)
 	}
@@ -65,8 +78,8 @@ func (s *sm) startPipe(core *subCore, w *warp, op *op, now cycle) {
 
 // startProduct times a warpgroup's matrix product. The warp goes on, and waits for its groups of products later.
 func (s *sm) startProduct(core *subCore, w *warp, op *op, now cycle) {
-	start := core.tensor.Reserve(now, op.interval)
-	core.occupy(op.unit, now+1, start) // one more may wait behind the one that runs
+	start := max(core.tensor.Reserve(now, op.interval), s.l1.Stream(now, op.lsu)-op.busy)
+	core.occupy(op.unit, now+1, start-3*op.busy) // a few more may wait behind the one that runs
 	if done := start + op.busy + op.latency; op.closesGroup {
 		w.products = [...]cycle{done, w.products[0], w.products[1], w.products[2]}
 	}
@@ -74,45 +87,59 @@ func (s *sm) startProduct(core *subCore, w *warp, op *op, now cycle) {
 
 // enqueue times an instruction that waits in a queue for its unit.
 func (s *sm) enqueue(core *subCore, w *warp, op *op, e *traces.Event, now cycle) {
+	core.readOperands(op.reads[0], now, 0)
 	if op.unit == unitLG {
 		s.accessGlobal(core, w, op, e, now)
 		return
 	}
-	var start, done cycle
+	var leaves, done cycle
 	if op.space == sass.SharedAccess {
-		start, done = s.accessShared(w, op, e, now)
+		leaves, done = s.accessShared(w, op, e, now, core.sendOperands(op, now))
 	} else {
-		start, done = s.serve(core, op, e, now)
+		leaves, done = s.serve(core, op, e, now)
 	}
-	core.queue(op.unit).push(start)
+	core.queue(op.unit).push(leaves)
 	core.throttle(op.unit, now+1, s.end)
 	if op.Holds {
-		w.board.Issue(w.next, scoreboard.Short, start+s.config.L1.ReadLatency, done)
+		w.board.Issue(w.next, scoreboard.Short, leaves+op.transfer+s.config.L1.ReadLatency, done)
 	}
 	w.served = done
 }
 
 // serve reserves the units of a queued instruction that is no memory access.
-func (s *sm) serve(core *subCore, op *op, e *traces.Event, now cycle) (start, done cycle) {
+func (s *sm) serve(core *subCore, op *op, e *traces.Event, now cycle) (leaves, done cycle) {
 	values := 1
 	if (op.class == sass.Match || op.class == sass.LoadConstant) && e.Enabled != 0 {
 		values = e.Cost
 	}
-	start = now
-	if op.interval > 0 {
-		start = core.special.Reserve(start, op.interval)
+	if op.unit == unitSpecial {
+		leaves = core.special.Reserve(now, op.interval)
+	} else {
+		leaves = core.sendOperands(op, now)
 	}
 	if op.adu > 0 {
-		start = s.adu.Reserve(start, op.adu*machine.Ticks(values))
+		leaves = max(leaves, s.adu.Reserve(now, op.adu*machine.Ticks(values)))
 	}
+	start := leaves
 	if op.lsu > 0 {
-		start = s.l1.Occupy(start, op.lsu)
+		times := s.l1.Occupy(now, leaves, core.number, op.lsu)
+		leaves, start = times.Leaves, times.Start
 	}
-	done = start
-	if op.constantLine >= 0 {
-		done = s.fetch.constant(op.constantLine, start)
+	if op.constant.near != 0 {
+		if arrives := s.constant(op.constant, start); arrives > start {
+			start = arrives
+			s.adu.Pause(arrives, 0) // a miss holds up all behind it
+		}
 	}
-	return start, done + op.latency + op.perValue*cycle(values-1)
+	return leaves, start + op.transfer + op.latency + op.perValue*cycle(values-1)
+}
+
+// bookBehind books cycles after a jump to the instruction behind it, as the profiler does: the warp's PC has not moved yet.
+func (s *sm) bookBehind(w *warp, op *op, until cycle, reason machine.Stall) {
+	if op.fallsThrough && until > w.booked && w.next+2 < len(s.ops) {
+		s.part.counts[w.next+1].stalls[reason] += int64(until - w.booked)
+		w.booked = until
+	}
 }
 
 // steer deals with all that keeps a warp from simply going on, and returns when its next instruction can be fetched.
@@ -126,18 +153,23 @@ func (s *sm) steer(w *warp, op *op, e *traces.Event, now cycle) (fetchFrom cycle
 		w.hold(now+op.latency+cycle(e.Cost*s.config.ClockMHz/1000), machine.Sleeping)
 	case e.Flags&traces.Switched != 0 && (e.Next != w.next+1 || op.class == sass.Join):
 		w.hold(now+branch.Switch, machine.BranchResolving)
+		s.bookBehind(w, op, w.delayed, machine.Wait)
+		s.bookBehind(w, op, w.held, machine.BranchResolving)
 		fetchFrom = w.held + branch.Refetch
 	case e.Next != w.next+1:
 		w.hold(now+branch.Taken, machine.BranchResolving)
+		s.bookBehind(w, op, w.delayed, machine.Wait)
 		fetchFrom = w.held + branch.Refetch
 	case op.class == sass.WarpgroupWait:
-		w.hold(w.products[min(op.groupsAllowed, len(w.products)-1)], machine.GMMA)
+		w.hold(w.products[min(op.groupsAllowed, len(w.products)-1)], machine.Barrier)
 	case op.class == sass.Join:
 		w.hold(now+op.latency, machine.BranchResolving)
 	case op.class == sass.Fence && !op.unit.queued():
 		w.hold(now+op.latency, machine.Membar)
 	}
-	w.atBarrier = e.Flags&traces.Waits != 0
+	if e.Flags&traces.Waits != 0 {
+		w.atBarrier, w.grace = true, now+s.config.Branch.BarrierDelay
+	}
 	if e.Flags&traces.Releases != 0 {
 		s.release(w.slot, e.Released, max(w.served, now+1))
 	}

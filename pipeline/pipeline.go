@@ -37,6 +37,8 @@ type Launch struct {
 	Occupancy gpu.Occupancy
 	Source    traces.Source
 	Workers   int
+	Scheduler Scheduler // replaces the GPU's, unless it is nil
+	Log       *Log
 
 	// Monitor is called between windows. An error from it ends the launch.
 	Monitor func(traces.Progress) error

@@ -16,7 +16,7 @@ import (
 )
 
 // Instruction fetch is made free, so that each test sees one mechanism.
-var warm = []string{"icache.cold_latency=0", "icache.line_interval=0", "constant.miss_latency=0"}
+var warm = []string{"icache.first_latency=0", "icache.miss_latency=0", "dram.refresh=0", "icache.line_interval=0", "constant.miss_latency=0"}
 
 func timed(t *testing.T, k simtest.Kernel, settings ...string) *stats.Launch {
 	t.Helper()
@@ -49,15 +49,15 @@ func TestInstructionIssuesOnTheCycleThatItsHazardEnds(t *testing.T) {
 		"special math":       {"MUFU.RCP R8, R0 # w1\nNOP # m1", 17, machine.ShortScoreboard, nil},
 		"another counter":    {"MUFU.RCP R8, R0 # w1\nNOP # m2", 1, machine.Selected, nil},
 		"shared load":        {"LDS R8, [R0.X4] # w1\nNOP # m1", 23, machine.ShortScoreboard, nil},
-		"read counter":       {"STS [R0.X4], R0 # r1\nNOP # m1", 10, machine.ShortScoreboard, nil},
+		"read counter":       {"STS [R0.X4], R0 # r1\nNOP # m1", 11, machine.ShortScoreboard, nil},
 		"four-way conflict":  {"LDS R8, [R0.X16] # w1\nNOP # m1", 23 + 3*2, machine.ShortScoreboard, nil},
-		"broadcast":          {"LDS R8, [RZ] # w1\nNOP # m1", 23, machine.ShortScoreboard, nil},
-		"L1 hit":             {"LDG.E R8, [R2.64] # w1\nLDG.E R8, [R2.64] # m1 w1\nNOP # m1", 33, machine.LongScoreboard, nil},
+		"broadcast":          {"LDS R8, [RZ] # w1\nNOP # m1", 21, machine.ShortScoreboard, nil},
+		"L1 hit":             {"LDG.E R8, [R2.64] # w1\nLDG.E R8, [R2.64] # m1 w1\nNOP # m1", 31, machine.LongScoreboard, nil},
 		"L2 hit":             {"LDG.E R8, [R2.64] # w1\nLDG.E.STRONG.GPU R8, [R2.64] # m1 w1\nNOP # m1", 275, machine.LongScoreboard, nil},
-		"DRAM":               {"LDG.E R8, [R2.64] # w1\nNOP # m1", 275 + 290, machine.LongScoreboard, []string{"l2.partitions=1"}},
+		"DRAM":               {"LDG.E R8, [R2.64] # w1\nNOP # m1", 275 + 300, machine.LongScoreboard, []string{"l2.partitions=1"}},
 		"taken branch":       {"BRA there\nNOP\nthere:\nNOP", 10, machine.BranchResolving, nil},
 		"MATCH of 32 values": {"MATCH.ANY R8, R0 # w1\nNOP # m1", 28 + 31*11, machine.ShortScoreboard, nil},
-		"MATCH of one value": {"MATCH.ANY R8, RZ # w1\nNOP # m1", 28, machine.ShortScoreboard, nil},
+		"MATCH of one value": {"MATCH.ANY R8, RZ # w1\nNOP # m1", 26, machine.ShortScoreboard, nil},
 		"one bank, 3 reads":  {"FFMA R8, R10, R12, R14\nFFMA R9, R10, R12, R14\nNOP", 3, machine.DispatchStall, nil},
 		"reuse cache":        {"FFMA R8, R10.reuse, R12.reuse, R14.reuse\nFFMA R9, R10, R12, R14\nNOP", 1, machine.Selected, nil},
 
@@ -77,10 +77,10 @@ func TestInstructionIssuesOnTheCycleThatItsHazardEnds(t *testing.T) {
 
 func TestPartialWaitLeavesTheNewestCopyGroupInFlight(t *testing.T) {
 	const copies = "LDGSTS.E [R0.X4], [R2.64]\nLDGDEPBAR # w0 15\nLDG.E R8, [R2.64] # w1\nNOP # m1\nLDGSTS.E [R0.X4], [R2.64+0x400]\nLDGDEPBAR # w0\n"
-	if cycles, _ := waitOf(t, copies+"DEPBAR.LE SB0, 0x1"); cycles != 1 {
+	if cycles, _ := waitOf(t, copies+"DEPBAR.LE SB0, 0x1\nNOP"); cycles != 1 {
 		t.Errorf("waiting for the older group took %d cycles, want 1", cycles)
 	}
-	if cycles, _ := waitOf(t, copies+"DEPBAR.LE SB0, 0x0"); cycles < 500 {
+	if cycles, _ := waitOf(t, copies+"DEPBAR.LE SB0, 0x0\nNOP"); cycles < 500 {
 		t.Errorf("waiting for both took %d cycles, want a trip to DRAM", cycles)
 	}
 }

@@ -2,27 +2,61 @@ package pipeline
 
 import "github.com/tracesim/tracesim/internal/machine"
 
-// history is what a scheduler may know of an SM's warps.
-type history struct {
+// Scheduler is an issue policy. It picks one of two or more eligible warps of a sub-core; last is the one that issued last there.
+// Warps are named by their slots in the SM. SMs call it from several goroutines.
+type Scheduler func(eligible machine.WarpSet, last int, warps *Warps) int
+
+// Warps is what a scheduler may know of an SM's warps.
+type Warps struct {
 	started [machine.MaxWarps]cycle
 	issued  [machine.MaxWarps]cycle
+	blocks  []machine.WarpSet // the warps of each, oldest block first
+	sm      *sm
 }
 
-// scheduler is an issue policy. It picks one of two or more eligible warps of a sub-core; last is the one that issued last there.
-type scheduler func(eligible machine.WarpSet, last int, h *history) int
-
-var schedulers = map[string]scheduler{"gtlr": greedyThenLeastRecent, "gty": greedyThenYoungest, "gto": greedyThenOldest, "lrr": looseRoundRobin}
-
-func greedyThenLeastRecent(eligible machine.WarpSet, last int, h *history) int {
-	return greedyThenLeast(eligible, last, &h.issued, 1)
+// WarpState is a copy of one warp's state.
+type WarpState struct {
+	Block, Warp     int // the linear index in the grid, and the number in the block
+	Instruction     int // the index of the one that waits to issue
+	Started, Issued machine.Cycle
 }
 
-func greedyThenOldest(eligible machine.WarpSet, last int, h *history) int {
-	return greedyThenLeast(eligible, last, &h.started, 1)
+// At returns the state of the warp in a slot, or false if none has been there.
+func (w *Warps) At(slot int) (WarpState, bool) {
+	s := w.sm
+	if slot < 0 || slot >= len(s.warps) || s.warps[slot].core == nil {
+		return WarpState{}, false
+	}
+	warp := &s.warps[slot]
+	return WarpState{s.blocks[warp.slot].index, slot % s.warpsPerBlock, warp.next, w.started[slot] - s.origin, w.issued[slot] - s.origin}, true
 }
 
-func greedyThenYoungest(eligible machine.WarpSet, last int, h *history) int {
-	return greedyThenLeast(eligible, last, &h.started, -1)
+var schedulers = map[string]Scheduler{
+	"gtob": greedyThenOldestBlock, "gtlr": greedyThenLeastRecent, "gty": greedyThenYoungest, "gto": greedyThenOldest, "lrr": looseRoundRobin,
+}
+
+func greedyThenOldestBlock(eligible machine.WarpSet, last int, w *Warps) int {
+	if eligible.Has(last) {
+		return last
+	}
+	for _, block := range w.blocks {
+		if eligible&block != 0 {
+			return greedyThenLeastRecent(eligible&block, last, w)
+		}
+	}
+	return eligible.First()
+}
+
+func greedyThenLeastRecent(eligible machine.WarpSet, last int, w *Warps) int {
+	return greedyThenLeast(eligible, last, &w.issued, 1)
+}
+
+func greedyThenOldest(eligible machine.WarpSet, last int, w *Warps) int {
+	return greedyThenLeast(eligible, last, &w.started, 1)
+}
+
+func greedyThenYoungest(eligible machine.WarpSet, last int, w *Warps) int {
+	return greedyThenLeast(eligible, last, &w.started, -1)
 }
 
 // greedyThenLeast stays with the last warp, and otherwise takes the one with the least sign × time.
@@ -37,7 +71,7 @@ func greedyThenLeast(eligible machine.WarpSet, last int, times *[machine.MaxWarp
 	return int(least & (machine.MaxWarps - 1))
 }
 
-func looseRoundRobin(eligible machine.WarpSet, last int, _ *history) int {
+func looseRoundRobin(eligible machine.WarpSet, last int, _ *Warps) int {
 	if later := eligible &^ (2<<last - 1); later != 0 {
 		return later.First()
 	}

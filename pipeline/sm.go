@@ -1,6 +1,8 @@
 package pipeline
 
 import (
+	"fmt"
+
 	"github.com/tracesim/tracesim/internal/gpu"
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/pipeline/internal/memory"
@@ -16,20 +18,22 @@ type sm struct {
 	ops     []op
 	part    *partition
 	source  traces.SM
-	pick    scheduler
+	pick    Scheduler
 
+	origin     cycle // of the launch
 	start, end cycle // of the window
 	next       cycle // the earliest that anything happens here
 	asleep     machine.WarpSet
 	parked     machine.WarpSet
 	wakes      [machine.MaxWarps]cycle
-	history    history
+	history    Warps
 
-	cores []subCore
-	warps []warp
-	l1    *memory.L1
-	adu   machine.Server
-	fetch fetchUnit
+	cores     []subCore
+	warps     []warp
+	l1        *memory.L1
+	adu       machine.Server
+	fetch     fetchUnit
+	constants []cycle // when each line arrives; zero until it is asked for
 
 	blocks        []block
 	warpsPerBlock int
@@ -39,6 +43,9 @@ type sm struct {
 	resident             int // blocks
 	activeFrom, idleFrom cycle
 	use                  machine.SMUse
+
+	logged    bool
+	firstWarp []machine.Issue
 }
 
 func newSM(id int, e *engine, p *partition) *sm {
@@ -47,10 +54,15 @@ func newSM(id int, e *engine, p *partition) *sm {
 	s := &sm{
 		id: id, config: c, program: e.program, ops: e.program.ops, part: p, source: e.Source.SM(id, slots), pick: schedulers[c.SM.Scheduler],
 		cores: make([]subCore, c.SM.SubCores), warps: make([]warp, slots*perBlock), blocks: make([]block, slots), warpsPerBlock: perBlock,
-		fetch: newFetchUnit(c, e.program), next: machine.Never,
+		fetch: newFetchUnit(c, e.program), constants: make([]cycle, e.program.constantLines), next: machine.Never,
+	}
+	s.origin, s.history.sm, s.logged = e.start, s, e.Log != nil && e.Log.Wants(id)
+	if e.Scheduler != nil {
+		s.pick = e.Scheduler
 	}
 	s.l1 = memory.NewL1(c, id, e.Occupancy.SharedKiB, p.outbox, p.accesses, s)
 	for i := range s.cores {
+		s.cores[i].number, s.cores[i].code = uint8(i), newNearCache(c, e.program)
 		for u, depth := range []int{c.Queue.Special, c.Queue.MIO, c.Queue.LG} {
 			s.cores[i].queues[u].leaves = make([]cycle, depth)
 		}
@@ -87,7 +99,10 @@ func (s *sm) schedule(core *subCore, now cycle) cycle {
 	}
 	warp := eligible.First()
 	if eligible&(eligible-1) != 0 {
-		warp = s.pick(eligible, core.last, &s.history)
+		if warp = s.pick(eligible, core.last, &s.history); uint(warp) >= machine.MaxWarps || !eligible.Has(warp) {
+			s.fail(fmt.Errorf("the scheduler chose slot %d, which holds no eligible warp", warp), now)
+			warp = eligible.First()
+		}
 	}
 	s.issue(core, &s.warps[warp], now)
 	return now + 1
@@ -121,5 +136,12 @@ func (s *sm) finish() {
 		for warp := range s.asleep.All() {
 			s.next = min(s.next, s.wakes[warp])
 		}
+	}
+}
+
+// fail ends the launch with this window, unless something went wrong earlier.
+func (s *sm) fail(err error, now cycle) {
+	if now < s.part.faultAt {
+		s.part.fault, s.part.faultAt = err, now
 	}
 }

@@ -10,8 +10,16 @@ import (
 type unit uint8
 
 const (
-	unitNone    unit = 0
-	unitSpecial unit = iota + 8
+	unitNone unit = iota
+	unitALU
+	unitFP32
+	unitIMAD
+	unitFP16
+	unitFP64
+	unitTensor
+	unitUniform
+	unitBranch
+	unitSpecial
 	unitMIO
 	unitLG
 	numUnits
@@ -63,16 +71,20 @@ func (q *queue) push(leaves cycle) int {
 
 // subCore is one scheduler with its warps, register banks and units.
 type subCore struct {
+	number   uint8
 	ready    machine.WarpSet // warps that wait for nothing but the sub-core
 	closed   uint32          // units whose gates may be closed
 	last     int             // the warp that issued last
 	lastOp   int             // and its instruction
+	streak   int             // how many instructions before that one it issued in a row
 	dispatch gate
 	banks    [maxBanks]cycle // when each is free
 	wants    [numUnits]machine.WarpSet
 	gates    [numUnits]gate
 	queues   [numUnits - unitSpecial]queue
 	special  machine.Server
+	operands machine.Server // the path from the registers to the units that the SM shares
+	code     lineCache
 	tensor   machine.Server // for warpgroup products
 }
 
@@ -112,14 +124,27 @@ func (c *subCore) throttle(u unit, from, end cycle) {
 	}
 }
 
-// readOperands books an instruction's register reads. If they do not fit into the window, the next instruction waits.
-func (c *subCore) readOperands(reads bankReads, now, window cycle) {
+// readOperands books an instruction's register reads, and returns by how much they overrun their window.
+func (c *subCore) readOperands(reads bankReads, now, window cycle) cycle {
 	var last cycle
 	for bank, n := range reads {
 		c.banks[bank] = max(c.banks[bank], now) + cycle(n)
 		last = max(last, c.banks[bank])
 	}
-	if until := last - window + 1; until > now+1 {
-		c.dispatch.close(now+1, until)
+	return max(last-window-now, 0)
+}
+
+// freeze stops the sub-core's pipes for some cycles after this one. Stall counts stop with them: see sm.wake.
+func (c *subCore) freeze(now, cycles cycle) {
+	c.dispatch.close(now+1, now+1+cycles)
+	for rest := c.closed & (1<<unitSpecial - 1); rest != 0; rest &= rest - 1 {
+		if g := &c.gates[bits.TrailingZeros32(rest)]; g.opens > now+1 {
+			g.opens += cycles
+		}
 	}
+}
+
+// sendOperands returns when an instruction's registers start on their way to a unit that the SM shares.
+func (c *subCore) sendOperands(op *op, now cycle) cycle {
+	return c.operands.Reserve(now, op.transfer.Ticks())
 }

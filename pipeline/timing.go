@@ -18,6 +18,8 @@ type Timing struct {
 	Units   []machine.UnitUse
 	SMs     []machine.SMUse    // those that ran a block
 	Series  []machine.Interval // without gaps; a longer launch has longer intervals, not more of them
+
+	FirstWarp []machine.Issue // of block 0, up to MaxFirstWarp
 }
 
 // timing adds up what the partitions and SMs have counted.
@@ -45,7 +47,7 @@ func (e *engine) timing() *Timing {
 		s.use.Traffic = s.l1.Traffic
 		t.Issued, t.WarpCycles, t.ActiveCycles = t.Issued+s.use.Issued, t.WarpCycles+s.use.WarpCycles, t.ActiveCycles+s.use.ActiveCycles
 		t.Traffic.Add(s.l1.Traffic)
-		t.SMs = append(t.SMs, s.use)
+		t.SMs, t.FirstWarp = append(t.SMs, s.use), append(t.FirstWarp, s.firstWarp...)
 	}
 	t.Cycles = last - e.device.now + config.Launch.Overhead
 	t.Units, t.Series = e.units(t), series.Intervals()

@@ -21,11 +21,15 @@ type warp struct {
 	// The gates' totals when the warp became ready.
 	unitClosed, dispatchClosed cycle
 
+	frozen cycle // the dispatch gate's total when the stall count began
+	grace  cycle // until when a barrier lets arithmetic pass
+
 	codeLine  int32
 	heldBy    machine.Stall
 	atBarrier bool
 	fenced    bool
 	exited    bool
+	watched   bool // its issues are logged
 
 	products [4]cycle // when the latest groups of warpgroup products end, newest first
 
@@ -44,7 +48,8 @@ func (s *sm) plan(w *warp) {
 	if op.Checks {
 		hazard = w.board.Check(w.next)
 	}
-	if w.atBarrier || w.fenced || hazard[scoreboard.Long] == machine.Never {
+	passes := w.delayed < w.grace && op.passesBarrier && max(hazard[scoreboard.Long], hazard[scoreboard.Short]) < w.grace
+	if w.atBarrier && !passes || w.fenced || hazard[scoreboard.Long] == machine.Never {
 		s.parked |= 1 << w.number
 		return
 	}
@@ -57,17 +62,27 @@ func (s *sm) plan(w *warp) {
 	}
 	book(w.delayed, machine.Wait)
 	if max(w.held, w.fetched) > ready {
-		book(w.held, w.heldBy)
+		if !passes {
+			book(w.held, w.heldBy)
+		}
 		book(w.fetched, machine.NoInstruction)
 	}
 	if op.Checks {
+		if op.waitsAfter {
+			stalls = &s.part.counts[w.next+1].stalls
+		}
 		book(hazard[scoreboard.Long], machine.LongScoreboard)
 		book(hazard[scoreboard.Short], machine.ShortScoreboard)
 		book(hazard[scoreboard.Fixed], machine.Wait)
 	}
-	if op.constantLine >= 0 && !op.unit.queued() {
-		book(s.fetch.constant(op.constantLine, ready), machine.IMCMiss)
+	if op.constant.near != 0 && !op.unit.queued() {
+		book(s.constant(op.constant, ready), machine.IMCMiss)
 	}
+	s.file(w, ready)
+}
+
+// file puts a warp to sleep until a cycle, up to which its time is booked.
+func (s *sm) file(w *warp, ready cycle) {
 	if w.booked = ready; ready < s.end {
 		s.part.wheel.add(uint8(ready-s.start), w.number)
 	} else {
@@ -85,19 +100,32 @@ func (s *sm) unpark(w *warp) {
 // wake hands a warp to its scheduler.
 func (s *sm) wake(w *warp, now cycle) {
 	core, u, bit := w.core, s.ops[w.next].unit, machine.WarpSet(1)<<(w.number%machine.MaxWarps)
+	if lost := core.dispatch.closedFor - w.frozen; lost > 0 && w.delayed == now {
+		// The stall count stood still while the sub-core was frozen.
+		w.frozen, w.delayed = core.dispatch.closedFor, now+lost
+		s.part.counts[w.next].stalls[machine.Wait] += int64(lost)
+		s.file(w, w.delayed)
+		return
+	}
 	core.ready |= bit
 	core.wants[u] |= bit
 	w.unitClosed, w.dispatchClosed = core.gates[u].closedBefore(now), core.dispatch.closedBefore(now)
 }
 
-// bookIssue splits the cycles for which a ready warp has waited among their causes.
+// splitWait shares out the cycles for which a ready warp has waited among their causes.
+func (w *warp) splitWait(u unit, waited cycle) (throttled, blocked, passedOver cycle) {
+	throttled = w.core.gates[u].closedFor - w.unitClosed
+	blocked = min(w.core.dispatch.closedFor-w.dispatchClosed, waited-throttled)
+	return throttled, blocked, waited - throttled - blocked
+}
+
+// bookIssue books the cycles up to a warp's issue, and that one.
 func (w *warp) bookIssue(stalls *[machine.NumStalls]int64, u unit, now cycle) {
 	if waited := now - w.booked; waited > 0 {
-		throttled := w.core.gates[u].closedFor - w.unitClosed
-		blocked := min(w.core.dispatch.closedFor-w.dispatchClosed, waited-throttled)
+		throttled, blocked, passedOver := w.splitWait(u, waited)
 		stalls[u.throttle()] += int64(throttled)
 		stalls[machine.DispatchStall] += int64(blocked)
-		stalls[machine.NotSelected] += int64(waited - throttled - blocked)
+		stalls[machine.NotSelected] += int64(passedOver)
 	}
 	stalls[machine.Selected]++
 	w.booked = now + 1

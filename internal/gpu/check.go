@@ -38,6 +38,8 @@ func (c *Config) check() (key string, err error) {
 		return "sm.warps", fmt.Errorf("sm.warps is %d; it must be a multiple of sm.sub_cores, %d", sm.Warps, sm.SubCores)
 	case c.L2.Slices%c.L2.Partitions != 0:
 		return "l2.slices", fmt.Errorf("l2.slices is %d; it must be a multiple of l2.partitions, %d", c.L2.Slices, c.L2.Partitions)
+	case c.DRAM.Refresh > c.DRAM.RefreshPeriod/2:
+		return "dram.refresh", fmt.Errorf("dram.refresh is %d; it must be at most half of dram.refresh_period, %d", c.DRAM.Refresh, c.DRAM.RefreshPeriod)
 	}
 	return "", nil
 }

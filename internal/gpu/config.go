@@ -15,6 +15,7 @@ type Config struct {
 
 	SM struct {
 		Count          int           `toml:"count"           range:"1 1024"`
+		GPCs           int           `toml:"gpcs" range:"1 64"`
 		SubCores       int           `toml:"sub_cores"       range:"1 8"`
 		Warps          int           `toml:"warps"           range:"1 64"`
 		Blocks         int           `toml:"blocks"          range:"1 64"`
@@ -25,7 +26,7 @@ type Config struct {
 		SharedKiB      []int         `toml:"shared_kib"      range:"0 4096"`
 		SharedReserved int           `toml:"shared_reserved" range:"0 65536"`
 		SharedUnit     int           `toml:"shared_unit"     range:"1 65536"`
-		Scheduler      string        `toml:"scheduler"       oneof:"gtlr gty gto lrr"`
+		Scheduler      string        `toml:"scheduler"       oneof:"gtob gtlr gty gto lrr"`
 		Scoreboard     string        `toml:"scoreboard"      oneof:"control dependence"`
 		GuardDelay     machine.Cycle `toml:"guard_delay"     range:"0 1000"`
 		DrainStall     machine.Cycle `toml:"drain_stall"     range:"1 1000"`
@@ -37,6 +38,8 @@ type Config struct {
 		GPUInterval   float64       `toml:"gpu_interval"   range:"0 1e6"`
 		BlockInterval float64       `toml:"block_interval" range:"0 1e6"`
 		WarpInterval  float64       `toml:"warp_interval"  range:"0 1e6"`
+		SpareSMs      int           `toml:"spare_sms" range:"0 1024"`
+		SpareTurn     int           `toml:"spare_turn" range:"1 1e6"`
 		Exit          machine.Cycle `toml:"exit"           range:"1 1e6"`
 	} `toml:"launch"`
 
@@ -48,19 +51,25 @@ type Config struct {
 	Class map[string]Class `toml:"class"`
 
 	Queue struct {
-		Special int `toml:"special" range:"1 64"`
-		MIO     int `toml:"mio"     range:"1 64"`
-		LG      int `toml:"lg"      range:"1 64"`
+		Special  int           `toml:"special" range:"1 64"`
+		MIO      int           `toml:"mio"     range:"1 64"`
+		LG       int           `toml:"lg"      range:"1 64"`
+		Transfer machine.Cycle `toml:"transfer" range:"0 100"`
 	} `toml:"queue"`
 
 	Branch struct {
-		Taken   machine.Cycle `toml:"taken"   range:"0 1e4"`
-		Switch  machine.Cycle `toml:"switch"  range:"0 1e4"`
-		Refetch machine.Cycle `toml:"refetch" range:"0 1e4"`
+		Taken        machine.Cycle `toml:"taken"   range:"0 1e4"`
+		Switch       machine.Cycle `toml:"switch"  range:"0 1e4"`
+		BarrierDelay machine.Cycle `toml:"barrier_delay" range:"0 1e4"`
+		Refetch      machine.Cycle `toml:"refetch" range:"0 1e4"`
 	} `toml:"branch"`
 
 	ICache struct {
 		KiB          int           `toml:"kib"           range:"1 65536"`
+		NearKiB      int           `toml:"near_kib" range:"1 65536"`
+		NearInterval float64       `toml:"near_interval" range:"0 1e4"`
+		PreloadedKiB int           `toml:"preloaded_kib" range:"0 1048576"`
+		FirstLatency machine.Cycle `toml:"first_latency" range:"0 1e6"`
 		Prefetch     int           `toml:"prefetch"      range:"0 7"`
 		ColdLatency  machine.Cycle `toml:"cold_latency"  range:"0 1e6"`
 		MissLatency  machine.Cycle `toml:"miss_latency"  range:"0 1e6"`
@@ -70,6 +79,8 @@ type Config struct {
 	Constant struct {
 		LineBytes   int           `toml:"line_bytes"   range:"4 65536"`
 		MissLatency machine.Cycle `toml:"miss_latency" range:"0 1e6"`
+		ColdBytes   int           `toml:"cold_bytes" range:"4 65536"`
+		ColdLatency machine.Cycle `toml:"cold_latency" range:"0 1e6"`
 	} `toml:"constant"`
 
 	L1   L1   `toml:"l1"`
@@ -82,25 +93,30 @@ type Class struct {
 	Unit     string        `toml:"unit"      oneof:"none alu fp32 imad fp16 fp64 tensor uniform branch special mio"`
 	Interval float64       `toml:"interval"  range:"0 1e4"`
 	Latency  machine.Cycle `toml:"latency"   range:"0 1e6"`
+	Freeze   machine.Cycle `toml:"freeze" range:"0 1e4"`
+	Shadow   machine.Cycle `toml:"shadow" range:"0 1e4"`
 	ADU      float64       `toml:"adu"       range:"0 1e4"`
-	LSU      float64       `toml:"lsu"       range:"0 1e4"`
+	LSU      int           `toml:"lsu"       range:"0 1e4"`
 	PerValue machine.Cycle `toml:"per_value" range:"0 1e4"`
 }
 
 // L1 is an SM's load-store unit, with its data cache and shared memory.
 type L1 struct {
-	KiB            int           `toml:"kib"             range:"1 8192"`
-	SharedLatency  machine.Cycle `toml:"shared_latency"  range:"1 1e6"`
-	HitLatency     machine.Cycle `toml:"hit_latency"     range:"1 1e6"`
-	ReadLatency    machine.Cycle `toml:"read_latency"    range:"1 1e6"`
-	PassLatency    machine.Cycle `toml:"pass_latency"    range:"0 1e4"`
-	PassInterval   float64       `toml:"pass_interval"   range:"0 1e4"`
-	GlobalInterval float64       `toml:"global_interval" range:"0 1e4"`
-	LinesPerPass   int           `toml:"lines_per_pass"  range:"1 4"`
-	FillInterval   float64       `toml:"fill_interval"   range:"0 1e4"`
-	FlitInterval   float64       `toml:"flit_interval"   range:"0 1e4"`
-	Requests       int           `toml:"requests"        range:"1 65536"`
-	FenceLatency   machine.Cycle `toml:"fence_latency"   range:"0 1e6"`
+	KiB             int           `toml:"kib"             range:"1 8192"`
+	SharedLatency   machine.Cycle `toml:"shared_latency"  range:"1 1e6"`
+	HitLatency      machine.Cycle `toml:"hit_latency"     range:"1 1e6"`
+	ReadLatency     machine.Cycle `toml:"read_latency"    range:"1 1e6"`
+	PassLatency     machine.Cycle `toml:"pass_latency"    range:"0 1e4"`
+	PassInterval    float64       `toml:"pass_interval"   range:"0 1e4"`
+	SubCoreInterval float64       `toml:"sub_core_interval" range:"0 1e4"`
+	LoadQueue       int           `toml:"load_queue" range:"1 255"`
+	StoreQueue      int           `toml:"store_queue" range:"1 255"`
+	LinesPerPass    int           `toml:"lines_per_pass"  range:"1 4"`
+	FillInterval    float64       `toml:"fill_interval"   range:"0 1e4"`
+	FlitInterval    float64       `toml:"flit_interval"   range:"0 1e4"`
+	ReplyInterval   float64       `toml:"reply_interval" range:"0 1e4"`
+	Requests        int           `toml:"requests"        range:"1 65536"`
+	FenceLatency    machine.Cycle `toml:"fence_latency"   range:"0 1e6"`
 }
 
 // L2 is the cache that all SMs share.
@@ -108,7 +124,9 @@ type L2 struct {
 	KiB            int           `toml:"kib"             range:"1 1048576"`
 	Partitions     int           `toml:"partitions"      range:"1 2"`
 	Slices         int           `toml:"slices"          range:"1 1024"`
-	Interleave     int           `toml:"interleave"      range:"128 1048576"`
+	Interleave     int           `toml:"interleave" oneof:"128 256 512 1024 2048 4096"`
+	DirtyWays      int           `toml:"dirty_ways" range:"1 8"`
+	MergeWindow    machine.Cycle `toml:"merge_window" range:"-1e6 1e6"`
 	HitLatency     machine.Cycle `toml:"hit_latency"     range:"16 1e6"`
 	FarLatency     machine.Cycle `toml:"far_latency"     range:"0 1e6"`
 	ReadInterval   float64       `toml:"read_interval"   range:"0 1e4"`
@@ -119,10 +137,14 @@ type L2 struct {
 
 // DRAM is the memory behind L2.
 type DRAM struct {
-	GBps       float64       `toml:"gbps"        range:"1 1e7"`
-	Efficiency float64       `toml:"efficiency"  range:"0.01 1"`
-	Latency    machine.Cycle `toml:"latency"     range:"0 1e6"`
-	FetchBytes int           `toml:"fetch_bytes" oneof:"32 64 128"`
-	RowBytes   int           `toml:"row_bytes"   range:"0 65536"`
-	WriteCost  float64       `toml:"write_cost"  range:"0 100"`
+	GBps          float64       `toml:"gbps"        range:"1 1e7"`
+	Efficiency    float64       `toml:"efficiency"  range:"0.01 1"`
+	Latency       machine.Cycle `toml:"latency"     range:"0 1e6"`
+	Channels      int           `toml:"channels" range:"1 64"`
+	Refresh       machine.Cycle `toml:"refresh" range:"0 1e6"`
+	RefreshPeriod machine.Cycle `toml:"refresh_period" range:"1 1e9"`
+	WriteBatch    int           `toml:"write_batch" range:"0 1048576"`
+	FetchBytes    int           `toml:"fetch_bytes" oneof:"32 64 128"`
+	RowBytes      int           `toml:"row_bytes"   range:"0 65536"`
+	WriteCost     float64       `toml:"write_cost"  range:"0 100"`
 }

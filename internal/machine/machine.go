@@ -122,3 +122,6 @@ func (a Arch) HasITS() bool { return a >= 70 }
 
 // RoundUp returns the least multiple of unit that is not below n.
 func RoundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
+
+// MaxSubCores is the most sub-cores that an SM can have.
+const MaxSubCores = 8

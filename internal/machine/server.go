@@ -10,6 +10,9 @@ const tickBits = 10
 // TicksOf converts a number of cycles.
 func TicksOf(cycles float64) Ticks { return Ticks(math.Round(cycles * (1 << tickBits))) }
 
+// Ticks converts whole cycles.
+func (c Cycle) Ticks() Ticks { return Ticks(c) << tickBits }
+
 // Cycles rounds down to whole cycles.
 func (t Ticks) Cycles() Cycle { return Cycle(t >> tickBits) }
 
@@ -26,6 +29,9 @@ func (s *Server) Reserve(now Cycle, busy Ticks) Cycle {
 	s.free, s.used = start+busy, s.used+busy
 	return start.Cycles()
 }
+
+// Pause makes the resource unavailable for a while, as soon as possible from a cycle on. That does not count as use.
+func (s *Server) Pause(from Cycle, length Ticks) { s.free = max(s.free, Ticks(from)<<tickBits) + length }
 
 // Free returns the cycle in which the last reservation ends.
 func (s *Server) Free() Cycle { return s.free.Cycles() }

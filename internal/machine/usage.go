@@ -50,3 +50,15 @@ type Interval struct {
 	WarpCycles            int64 // divided by the length, the mean number of resident warps
 	DRAMRead, DRAMWritten int64 // in bytes
 }
+
+// Issue is one instruction as a warp issued it.
+type Issue struct {
+	Cycle           Cycle // from the start of the launch's first block
+	SM, Slot        int   // the slot is the warp's in its SM
+	Block, Warp     int   // the linear index in the grid, and the number in the block
+	Instruction     int   // its index in the kernel
+	Active, Enabled LaneMask
+	Waited          Cycle // since the warp's previous issue or its start, not counting either cycle of issue
+	Reason          Stall // that took most of that time; Selected if there was none
+	Exited          bool  // it was the warp's last
+}

@@ -37,7 +37,7 @@ func (p *Pattern) count(op *Op, m machine.LaneMask, at *traces.Access, scratch *
 func sharedPasses(op *Op, m machine.LaneMask, addresses *lanes.Vec) (passes, least int) {
 	size := max(op.Size, 4)
 	group := machine.WarpSize * 4 / size
-	if op.Kind == Load && size > 4 && (paired(m, addresses, 1) || paired(m, addresses, 2)) {
+	if op.Kind == Load && !op.Rows && size > 4 && (paired(m, addresses, 1) || paired(m, addresses, 2)) {
 		group *= 2
 	}
 	for first := 0; first < machine.WarpSize; first += group {

@@ -21,6 +21,7 @@ type cacheLine struct {
 	fill int64 // the latest fill: in L2 the cycle it arrives, in L1 the number of its request
 }
 
+func (c *cacheLine) line() uint64   { return c.tag >> 8 }
 func (c *cacheLine) valid() sectors { return sectors(c.tag) & allSectors }
 func (c *cacheLine) dirty() sectors { return sectors(c.tag) >> 4 }
 
@@ -37,22 +38,40 @@ func newCache(bytes int) cache { return cache{count: uint64(max(bytes/machine.Li
 // mix spreads neighbouring numbers evenly: it is Fibonacci hashing.
 func mix(n uint64) uint64 { return n * 0x9e3779b97f4a7c15 >> 32 }
 
-// touch returns a line's entry, and the dirty sectors of the line that it replaces if it is new.
-func (c *cache) touch(line uint64) (entry *cacheLine, evicted sectors) {
+// touch returns a line's entry, and the line that it replaces if it is new.
+func (c *cache) touch(line uint64) (entry *cacheLine, evicted cacheLine) {
 	if c.sets == nil {
 		c.sets = make([][ways]cacheLine, c.count) // small launches never use most caches
 	}
-	set := &c.sets[mix(line)*c.count>>32]
+	set := c.setOf(line)
 	moved := set[0]
-	if moved.tag>>8 == line {
-		return &set[0], 0
+	if moved.line() == line {
+		return &set[0], cacheLine{}
 	}
 	for way := 1; way < ways; way++ {
-		if moved, set[way] = set[way], moved; moved.tag>>8 == line {
+		if moved, set[way] = set[way], moved; moved.line() == line {
 			set[0] = moved
-			return &set[0], 0
+			return &set[0], cacheLine{}
 		}
 	}
 	set[0] = cacheLine{tag: line << 8}
-	return &set[0], moved.dirty()
+	return &set[0], moved
+}
+
+func (c *cache) setOf(line uint64) *[ways]cacheLine { return &c.sets[mix(line)*c.count>>32] }
+
+// clean keeps the dirty lines in a line's set to a number, and returns the one that has to be written back, if any.
+func (c *cache) clean(line uint64, most int) (old cacheLine) {
+	set := c.setOf(line)
+	for way := range set {
+		if set[way].dirty() == 0 {
+			continue
+		}
+		if most--; most < 0 {
+			old = set[way]
+			set[way].tag &^= allSectors << 4
+			break
+		}
+	}
+	return old
 }

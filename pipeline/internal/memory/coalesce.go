@@ -86,13 +86,13 @@ func (c *coalescer) add(line uint64, words uint32) {
 }
 
 // tagPasses returns the passes that global lines take: a few lines at a time, and within those one pass for each use of a bank.
-func tagPasses(touches []touch, linesPerPass int) (passes int) {
+func tagPasses(touches []touch, linesPerPass int) (groups, passes int) {
 	for ; len(touches) > 0; touches = touches[min(linesPerPass, len(touches)):] {
 		var once, twice, thrice, fourTimes uint32
 		for _, t := range touches[:min(linesPerPass, len(touches))] {
 			once, twice, thrice, fourTimes = once|t.words, twice|once&t.words, thrice|twice&t.words, fourTimes|thrice&t.words
 		}
-		passes += 1 + int(min(twice, 1)+min(thrice, 1)+min(fourTimes, 1))
+		groups, passes = groups+1, passes+1+int(min(twice, 1)+min(thrice, 1)+min(fourTimes, 1))
 	}
-	return passes
+	return groups, passes
 }

@@ -25,17 +25,20 @@ const (
 
 // Op is the part of a memory instruction that is the same each time it runs.
 type Op struct {
-	Kind    Kind
-	Size    int
-	Returns bool // a warp can wait for its completion
-	Bypass  bool // a load that must not hit in L1
-	Merges  bool // a shared atomic that serves all lanes on one word at once
+	Kind     Kind
+	Size     int
+	Returns  bool  // a warp can wait for its completion
+	Bypass   bool  // a load that must not hit in L1
+	Rows     bool  // each lane names a row of a matrix, and rows never pair up
+	Transfer cycle // how long its operands take to get here
+	Merges   bool  // a shared atomic that serves all lanes on one word at once
 }
 
 // Ticket names an access to its issuer.
 type Ticket struct {
 	Instruction int32
 	Warp        uint8
+	SubCore     uint8
 	Place       uint8 // in the sub-core's queue
 }
 
@@ -51,17 +54,18 @@ type Client interface {
 type L1 struct {
 	Traffic machine.Traffic
 
-	config                  *gpu.L1
-	pass, least, fill, flit machine.Ticks
-	client                  Client
-	outbox                  *Outbox
-	accesses                []machine.Accesses // by instruction
-	side                    uint8              // the L2 partition that the SM is attached to
-	localLines              uint64             // where its warps' stacks start
-	cache                   cache
-	data, port              machine.Server
-	start, end              cycle // of the window
-	credit, latest          cycle // when the latest credit came back, and when the latest request is answered
+	config            *gpu.L1
+	fill, flit, reply machine.Ticks
+	client            Client
+	outbox            *Outbox
+	accesses          []machine.Accesses // by instruction
+	gpc, side         uint8              // the SM's, and the L2 partition that it is attached to
+	localLines        uint64             // where its warps' stacks start
+	cache             cache
+	data              datapath
+	port, replies     machine.Server // to and from L2
+	start, end        cycle          // of the window
+	credit, latest    cycle          // when the latest credit came back, and when the latest request is answered
 
 	queue   []queued // accesses that have not been accepted yet, from head on
 	head    int
@@ -83,6 +87,7 @@ type queued struct {
 	op       *Op
 	ticket   Ticket
 	issued   cycle
+	operands cycle // when they are on their way
 	from, to int32 // in touches
 	partial  bool  // it writes less than whole words
 	settles  bool  // it cannot complete within the window
@@ -103,10 +108,10 @@ const (
 
 // NewL1 returns an SM's empty L1, of which sharedKiB are set aside for shared memory.
 func NewL1(c *gpu.Config, sm, sharedKiB int, outbox *Outbox, accesses []machine.Accesses, client Client) *L1 {
-	l1 := &c.L1
+	l1, gpc := &c.L1, sm*c.SM.GPCs/c.SM.Count
 	return &L1{
-		config: l1, client: client, outbox: outbox, accesses: accesses, side: uint8(sm % c.L2.Partitions),
-		pass: machine.TicksOf(l1.PassInterval), least: machine.TicksOf(l1.GlobalInterval),
+		config: l1, client: client, outbox: outbox, accesses: accesses, gpc: uint8(gpc), side: uint8(gpc % c.L2.Partitions),
+		data: newDatapath(l1), reply: machine.TicksOf(l1.ReplyInterval),
 		fill: machine.TicksOf(l1.FillInterval), flit: machine.TicksOf(l1.FlitInterval),
 		localLines: firstLocalLine + uint64(sm)*machine.MaxWarps*stackLines,
 		cache:      newCache((l1.KiB - sharedKiB) << 10),
@@ -114,27 +119,37 @@ func NewL1(c *gpu.Config, sm, sharedKiB int, outbox *Outbox, accesses []machine.
 	}
 }
 
-// Occupy takes the data path for an instruction that moves no memory, such as a shuffle, and returns when it starts.
-func (l *L1) Occupy(now cycle, busy machine.Ticks) machine.Cycle { return l.data.Reserve(now, busy) }
+// Occupy takes the data path for an instruction that moves no memory, such as a shuffle.
+func (l *L1) Occupy(now, operands cycle, subCore uint8, passes int) Times {
+	return l.data.take(now, operands, subCore, passes, passes, false)
+}
+
+// Stream takes the banks for passes that belong to no queued instruction, and returns when the first begins.
+func (l *L1) Stream(now cycle, passes int) cycle {
+	return l.data.banks.Reserve(now, l.data.pass*machine.Ticks(passes))
+}
 
 // Shared times the shared-memory lanes of an access. With no lanes it still takes a pass.
-func (l *L1) Shared(now cycle, instruction int, op *Op, m machine.LaneMask, at *traces.Access, pattern *Pattern) (start, done machine.Cycle) {
-	passes := 1
+func (l *L1) Shared(now, operands cycle, op *Op, t Ticket, m machine.LaneMask, at *traces.Access, pattern *Pattern) (times Times, done machine.Cycle) {
+	passes, least := 1, 1
 	if m != 0 {
-		var least int
 		passes, least = pattern.count(op, m, at, &l.scratch)
 		l.Traffic.SharedPasses += int64(passes)
 		l.Traffic.SharedConflicts += int64(passes - least)
-		l.accesses[instruction].SharedPasses += int64(passes)
-		l.accesses[instruction].SharedConflicts += int64(passes - least)
+		l.accesses[t.Instruction].SharedPasses += int64(passes)
+		l.accesses[t.Instruction].SharedConflicts += int64(passes - least)
 	}
-	start = l.data.Reserve(now, l.pass*machine.Ticks(passes))
-	return start, start + l.config.SharedLatency + l.config.PassLatency*cycle(passes-1)
+	times = l.data.take(now, operands, t.SubCore, passes, passes, op.Kind != Load)
+	done = times.Start + op.Transfer + l.config.SharedLatency + l.config.PassLatency*cycle(passes-1)
+	if !op.Rows {
+		done += cycle(least - 1)
+	}
+	return times, done
 }
 
 // Submit queues the global and local lanes of an access; at is nil if it has none. The client may be called before Submit returns.
-func (l *L1) Submit(now cycle, op *Op, t Ticket, at *traces.Access, deferred bool) {
-	q := queued{op: op, ticket: t, issued: now, from: int32(len(l.touches)), settles: deferred}
+func (l *L1) Submit(now, operands cycle, op *Op, t Ticket, at *traces.Access, deferred bool) {
+	q := queued{op: op, ticket: t, issued: now, operands: operands, from: int32(len(l.touches)), settles: deferred}
 	if at != nil {
 		if m := at.Lanes[machine.Global]; m != 0 {
 			l.touches = coalesceGlobal(l.touches, m, at, op.Size)
@@ -156,8 +171,10 @@ func (l *L1) Submit(now cycle, op *Op, t Ticket, at *traces.Access, deferred boo
 // Busy reports whether the L1 has work for the next window.
 func (l *L1) Busy() bool { return l.head < len(l.queue) || len(l.posted) > 0 || len(l.waiting) > 0 }
 
-// Used returns how long the data path and the port to L2 have been busy.
-func (l *L1) Used() (data, port machine.Ticks) { return l.data.Used(), l.port.Used() }
+// Used returns how long the data path and the busier direction of the port to L2 have been busy.
+func (l *L1) Used() (data, port machine.Ticks) {
+	return l.data.banks.Used(), max(l.port.Used(), l.replies.Used())
+}
 
 // Drained returns when the last request is answered.
 func (l *L1) Drained() machine.Cycle { return l.latest }
@@ -224,10 +241,16 @@ func (l *L1) accept(q *queued) bool {
 		return false
 	}
 	touches := l.touches[q.from:q.to]
-	passes := max(tagPasses(touches, l.config.LinesPerPass), min(q.op.Size/4, 4*len(touches)), 1)
-	start := l.data.Reserve(ready, max(l.pass*machine.Ticks(passes), l.least))
-	w := waiting{ticket: q.ticket, fence: q.op.Kind == Fence, from: int32(len(l.needs))}
-	w.done = start + l.config.HitLatency + l.config.PassLatency*cycle(passes-1)
+	groups, passes := tagPasses(touches, l.config.LinesPerPass)
+	latency := q.op.Transfer + l.config.HitLatency + cycle(max(groups-1, 0))
+	ownPasses := 1
+	if passes = max(passes, min(q.op.Size/4, 4*len(touches)), 1); passes > groups {
+		ownPasses = passes
+	}
+	latency += l.config.PassLatency * cycle(ownPasses-1)
+	times := l.data.take(ready, q.operands, q.ticket.SubCore, passes, ownPasses, q.op.Kind != Load)
+	start := times.Leaves
+	w := waiting{ticket: q.ticket, done: times.Start + latency, fence: q.op.Kind == Fence, from: int32(len(l.needs))}
 	for i := range touches {
 		if q.op.Kind == Load {
 			w.done = max(w.done, l.load(q, &touches[i], ready, start))
@@ -267,7 +290,7 @@ func (l *L1) load(q *queued, t *touch, ready, start cycle) cycle {
 	l.Traffic.L1Hits += int64(wanted.count() - missing.count())
 	l.accesses[q.ticket.Instruction].L1Hits += int64(wanted.count() - missing.count())
 	if missing != 0 {
-		l.data.Reserve(ready, l.fill*machine.Ticks(missing.count()))
+		l.data.banks.Reserve(ready, l.fill*machine.Ticks(missing.count()))
 		l.send(q, request{line: t.line, kind: Load, sectors: missing}, 1, ready, start)
 	}
 	switch {
@@ -309,7 +332,11 @@ func (l *L1) write(q *queued, t *touch, ready, start cycle) {
 // send posts a request. One that leaves after the window's end is served as if it left at that end, and answered so much later.
 func (l *L1) send(q *queued, r request, flits int, ready, start cycle) {
 	leaves := max(l.port.Reserve(ready, l.flit*machine.Ticks(flits)), start)
-	r.time, r.side = min(leaves, l.end-1), l.side
+	if r.kind == Load {
+		// A read waits here for its turn on the way back, which keeps the arrivals at that resource in order too.
+		leaves = max(leaves, l.replies.Reserve(ready, l.reply*machine.Ticks(r.sectors.count())))
+	}
+	r.time, r.gpc, r.side = min(leaves, l.end-1), l.gpc, l.side
 	l.posted = append(l.posted, l.outbox.post(r, q.ticket.Instruction, leaves-r.time))
 	l.sent++
 }

@@ -1,13 +1,12 @@
 package memory
 
-import "github.com/tracesim/tracesim/internal/machine"
-
 // request is one line's worth of an access, on its way to L2.
 type request struct {
 	line    uint64
 	time    cycle // when it leaves the SM; once served, when the answer is back
 	column  uint16
 	home    uint8 // the partition whose DRAM holds the line
+	gpc     uint8
 	side    uint8 // the partition that the SM is attached to
 	kind    Kind
 	sectors sectors
@@ -55,7 +54,7 @@ func (o *Outbox) Len() (n int) {
 func (o *Outbox) post(r request, instruction int32, late cycle) posting {
 	// Consecutive pieces of memory go round all slices, and each round starts at a scrambled place, so no stride camps on one.
 	c := o.l2
-	piece := r.line * machine.LineBytes / c.interleave
+	piece := c.pieceOf(r.line)
 	place := c.places[(piece%c.slices + scramble(piece/c.slices)*c.slices>>32)]
 	r.column, r.home = place.column, place.home
 	list := &o.current[place.shard]

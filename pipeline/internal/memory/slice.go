@@ -1,0 +1,116 @@
+package memory
+
+import "github.com/tracesim/tracesim/internal/machine"
+
+// slice is one bank of L2 with its DRAM channels.
+type slice struct {
+	cache    cache
+	port     machine.Server
+	channels []channel
+	reads    [256]openRead
+}
+
+// openRead is a read that has not been answered yet. Others from the same GPC can share its answer.
+type openRead struct {
+	line    uint64
+	done    cycle
+	gpc     uint8
+	sectors sectors
+}
+
+// visit is one request being served, with the slices that it may go to.
+type visit struct {
+	*L2
+	*request
+	shard      *shard
+	near, home *slice
+}
+
+// load returns when a read's answer is back at its SM.
+func (v *visit) load() cycle {
+	v.hits = uint8(v.sectors.count())
+	open := &v.near.reads[uint8(mix(v.line<<8|uint64(v.gpc))>>24)]
+	if open.line == v.line && open.gpc == v.gpc && v.sectors&^open.sectors == 0 && v.time+v.config.HitLatency < open.done+v.config.MergeWindow {
+		return max(open.done, v.time+v.config.HitLatency)
+	}
+	*open = openRead{v.line, v.lookUp(), v.gpc, v.sectors}
+	return open.done
+}
+
+func (v *visit) lookUp() cycle {
+	start := v.near.port.Reserve(v.time, max(v.readCost, v.sectorCost*machine.Ticks(v.sectors.count())))
+	if v.near == v.home {
+		_, done := v.atHome(v.sectors, start)
+		return done
+	}
+	entry := v.touch(v.near)
+	if missing := v.sectors &^ entry.valid(); missing != 0 {
+		_, done := v.atHome(missing, start)
+		entry.add(missing, 0)
+		entry.fill = max(entry.fill, int64(done+v.config.FarLatency))
+	}
+	return max(start+v.config.HitLatency, cycle(entry.fill))
+}
+
+// atHome returns the line's entry in its home slice, and when the wanted sectors are there.
+func (v *visit) atHome(wanted sectors, start cycle) (*cacheLine, cycle) {
+	entry := v.touch(v.home)
+	if missing := wanted &^ entry.valid(); missing != 0 {
+		if v.kind == Load {
+			v.hits -= uint8(missing.count())
+		}
+		missing = v.dram.widen(missing) &^ entry.valid()
+		read, bytes := v.dram.fetch(v.channelOf(v.home, v.line), v.time, v.pieceOf(v.line), missing), int64(missing.count()*machine.SectorBytes)
+		v.shard.traffic.DRAMRead += bytes
+		v.shard.series.At(read).DRAMRead += bytes
+		entry.add(missing, 0)
+		entry.fill = int64(max(start, read) + v.config.HitLatency + v.dram.Latency)
+	}
+	return entry, max(start+v.config.HitLatency, cycle(entry.fill))
+}
+
+// store serves a store, which needs nothing from DRAM, or an atomic, which does.
+func (v *visit) store() cycle {
+	busy, wanted := v.writeCost*machine.Ticks(v.cost), sectors(0)
+	if v.kind == Atomic {
+		busy, wanted = v.atomicCost*machine.Ticks(v.cost), v.sectors
+	}
+	start, far := v.near.port.Reserve(v.time, busy), cycle(0)
+	if v.near != v.home {
+		if far = v.config.FarLatency; v.kind == Atomic {
+			start = max(start, v.home.port.Reserve(v.time, busy))
+		} else {
+			v.touch(v.near).add(v.sectors, 0)
+		}
+	}
+	entry, done := v.atHome(wanted, start)
+	wasClean := entry.dirty() == 0
+	if entry.add(v.sectors, v.sectors); wasClean {
+		v.writeBack(v.home, v.home.cache.clean(v.line, v.config.DirtyWays))
+	}
+	// The line that made room must be on its way out first.
+	return max(done, v.channelOf(v.home, v.line).bus.Free()) + far
+}
+
+// touch finds or makes the line's entry, and writes back the line that it replaces.
+func (v *visit) touch(s *slice) *cacheLine {
+	entry, evicted := s.cache.touch(v.line)
+	v.writeBack(s, evicted)
+	return entry
+}
+
+func (v *visit) writeBack(s *slice, old cacheLine) {
+	if old.dirty() == 0 {
+		return
+	}
+	c, bytes := v.channelOf(s, old.line()), int64(old.dirty().count()*machine.SectorBytes)
+	v.dram.writeBack(c, v.time, old.dirty())
+	v.shard.traffic.DRAMWritten += bytes
+	v.shard.series.At(max(v.time, c.bus.Free())).DRAMWritten += bytes
+}
+
+func (c *L2) pieceOf(line uint64) uint64 { return line >> c.pieceBits }
+
+func (c *L2) channelOf(s *slice, line uint64) *channel {
+	return &s.channels[scramble(c.pieceOf(line))*uint64(len(s.channels))>>32]
+}

@@ -31,7 +31,9 @@ func (s *Server) Reserve(now Cycle, busy Ticks) Cycle {
 }
 
 // Pause makes the resource unavailable for a while, as soon as possible from a cycle on. That does not count as use.
-func (s *Server) Pause(from Cycle, length Ticks) { s.free = max(s.free, Ticks(from)<<tickBits) + length }
+func (s *Server) Pause(from Cycle, length Ticks) {
+	s.free = max(s.free, Ticks(from)<<tickBits) + length
+}
 
 // Free returns the cycle in which the last reservation ends.
 func (s *Server) Free() Cycle { return s.free.Cycles() }

@@ -21,15 +21,21 @@ import (
 // ErrNoResults is wrapped by the error for a folder that holds no result.
 var ErrNoResults = errors.New("holds no tracesim results")
 
-// ReadAll reads a result folder, or all those below a folder such as a sweep's, in the order of their paths.
+// Folders returns a result folder itself, or all those below a folder such as a sweep's, in the order of their paths.
 // It does not look into hidden folders, where unfinished results lie.
-func ReadAll(ctx context.Context, dir string) ([]*Run, error) {
+func Folders(ctx context.Context, dir string) ([]string, error) {
 	folders, err := resultFolders(ctx, dir, true)
+	if err == nil && len(folders) == 0 {
+		err = fmt.Errorf("%s %w; `tracesim run --out` and `tracesim sweep` write them", dir, ErrNoResults)
+	}
+	return folders, err
+}
+
+// ReadAll reads all the results that Folders finds.
+func ReadAll(ctx context.Context, dir string) ([]*Run, error) {
+	folders, err := Folders(ctx, dir)
 	if err != nil {
 		return nil, err
-	}
-	if len(folders) == 0 {
-		return nil, fmt.Errorf("%s %w; `tracesim run --out` and `tracesim sweep` write them", dir, ErrNoResults)
 	}
 	runs := make([]*Run, len(folders))
 	for i, folder := range folders {
@@ -78,6 +84,10 @@ func ReadFolder(dir string) (*Run, error) {
 		readInto(f, unitsFile, f.addUnit)
 		readInto(f, smsFile, f.addSM)
 		readInto(f, seriesFile, f.addInterval)
+	}
+	if f.schema >= 3 {
+		readInto(f, firstWarpFile, f.addIssue)
+		readInto(f, sourcesFile, f.addSource)
 	}
 	if err := cmp.Or(f.err, f.checkTotals()); err != nil {
 		return nil, err

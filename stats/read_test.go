@@ -14,6 +14,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/sass"
 	"github.com/tracesim/tracesim/stats/internal/table"
 )
 
@@ -45,12 +46,16 @@ func fill(v reflect.Value, next *int64) {
 func fullRun() *Run {
 	r := &Run{}
 	fill(reflect.ValueOf(r).Elem(), new(int64))
-	r.Buffers, r.Folder = nil, ""
+	r.Buffers, r.Folder, r.Inputs[0].Folder, r.Inputs[1].Folder = nil, "", "", ""
 	r.Labels = []Label{{"input", "a.toml"}, {"sm.count", int64(66)}, {"dram.efficiency", 0.5}, {"odd, key", true}, {"Arch", int64(80)}, {"vary.x", ""}}
 	for i := range r.Launches {
 		l := &r.Launches[i]
 		l.Splits = []machine.Split{{Branch: 0, Join: 1, Count: 5, IdleLanes: 77}, {Branch: 0, Join: -1, Count: 2}, {Branch: 1, Join: -1, Count: 3, IdleLanes: 9}}
 		l.WarpCycles = l.Instructions[0].WarpCycles() + l.Instructions[1].WarpCycles()
+		for j := range l.FirstWarp {
+			l.FirstWarp[j].Instruction, l.FirstWarp[j].Reason = 1-j, machine.Barrier+machine.Stall(j)
+		}
+		l.FirstWarp[0].Active, l.Instructions[0].Control.Read = machine.AllLanes, sass.NoCounter
 		for j := range l.SMs {
 			t := &l.SMs[j].Traffic
 			t.L2Sectors, t.L2Hits, t.DRAMRead, t.DRAMWritten = 0, 0, 0, 0
@@ -114,13 +119,20 @@ func TestLabelThatFitsNoColumnIsRefused(t *testing.T) {
 }
 
 func TestStoredFoldersKeepOpening(t *testing.T) {
-	for dir, units := range map[string]int{"testdata/schema1": 0, "testdata/schema2": 15} {
+	for dir, want := range map[string]string{
+		"testdata/schema1": "5713 cycles, 0 units, 0 issues, {0 false 0 0 0}",
+		"testdata/schema2": "5713 cycles, 15 units, 0 issues, {0 false 0 0 0}",
+		"testdata/schema3": "5394 cycles, 15 units, 144 issues, {1 false 7 7 0}",
+	} {
 		r, err := ReadFolder(dir)
 		must(t, err)
 		l := &r.Launches[0]
-		got := fmt.Sprintln(len(r.Launches), r.GPU, r.ClockMHz, l.Kernel, l.Arch, l.Cycles, l.Overhead, l.WarpSlots, l.Visits(), l.Splits[0])
-		if got != "2 h100 1980 arm_order sm_90 5713 4100 64 {144 2776 2564} {14 93 1 1832}\n" || len(l.Units) != units {
-			t.Errorf("%s gives %s and %d units", dir, got, len(l.Units))
+		got := fmt.Sprintln(len(r.Launches), r.GPU, r.ClockMHz, l.Kernel, l.Arch, l.Overhead, l.WarpSlots, l.Visits(), l.Splits[0])
+		if got != "2 h100 1980 arm_order sm_90 4100 64 {144 2776 2564} {14 93 1 1832}\n" {
+			t.Errorf("%s gives %s", dir, got)
+		}
+		if got := fmt.Sprintf("%d cycles, %d units, %d issues, %v", l.Cycles, len(l.Units), len(l.FirstWarp), l.Instructions[0].Control); got != want {
+			t.Errorf("%s gives %s", dir, got)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/sass"
 )
 
 // These turn rows back into a run, and so undo what tables.go does.
@@ -20,6 +21,8 @@ func (r branchRow) launch() int32      { return r.Launch }
 func (r unitRow) launch() int32        { return r.Launch }
 func (r smRow) launch() int32          { return r.Launch }
 func (r intervalRow) launch() int32    { return r.Launch }
+func (r issueRow) launch() int32       { return r.Launch }
+func (r sourceRow) launch() int32      { return r.Launch }
 
 func (f *folderReader) addLaunches() error {
 	if len(f.launches.Rows) == 0 {
@@ -56,7 +59,7 @@ func (r *launchRow) fillFromSettings(text string) error {
 func (r *launchRow) restore() Launch {
 	arch, _ := strconv.Atoi(strings.TrimPrefix(r.Arch, "sm_")) // "unknown" is zero
 	return Launch{
-		Kernel: r.Kernel, Arch: machine.Arch(arch), Registers: int(r.Registers), SharedBytes: int(r.SharedBytes - r.DynamicSharedBytes),
+		Kernel: r.Kernel, Arch: machine.Arch(arch), Registers: int(r.Registers), SharedBytes: int(r.SharedBytes - r.DynamicSharedBytes), Encoded: r.Encoded,
 		Shape: machine.Shape{
 			Grid:        machine.Dim3{X: int(r.GridX), Y: int(r.GridY), Z: int(r.GridZ)},
 			Block:       machine.Dim3{X: int(r.BlockX), Y: int(r.BlockY), Z: int(r.BlockZ)},
@@ -70,12 +73,26 @@ func (r *launchRow) restore() Launch {
 
 func (f *folderReader) addInstruction(l *Launch, r instructionRow) error {
 	f.indexOf[place{r.Launch, r.PC}] = len(l.Instructions)
-	l.Instructions = append(l.Instructions, Instruction{
+	in := Instruction{
 		PC: uint32(r.PC), SASS: r.SASS, SourceFile: r.SourceFile, SourceLine: int(r.SourceLine),
 		Visits:   machine.Visits{Executed: r.Executed, Threads: r.Threads, PredicatedOn: r.PredicatedOn},
 		Accesses: machine.Accesses(r.accessColumns),
-	})
+	}
+	if l.Encoded {
+		in.Control = r.controlColumns.restore()
+	}
+	l.Instructions = append(l.Instructions, in)
 	return nil
+}
+
+func (c controlColumns) restore() sass.Control {
+	counter := func(n int32) uint8 {
+		if n == noCounter {
+			return sass.NoCounter
+		}
+		return uint8(n)
+	}
+	return sass.Control{Stall: uint8(c.Stall), Yield: c.Yield, Wait: uint8(c.Wait), Read: counter(c.Read), Write: counter(c.Write)}
 }
 
 // instruction returns the index of the instruction at a pc.
@@ -92,13 +109,21 @@ func (f *folderReader) addStall(l *Launch, r stallRow) error {
 	if err != nil {
 		return err
 	}
+	reason, err := parseStall(r.Reason)
+	if err != nil {
+		return err
+	}
+	l.Instructions[i].Stalls[reason] += r.WarpCycles
+	return nil
+}
+
+func parseStall(name string) (machine.Stall, error) {
 	for reason := range machine.NumStalls {
-		if reason.String() == r.Reason {
-			l.Instructions[i].Stalls[reason] += r.WarpCycles
-			return nil
+		if reason.String() == name {
+			return reason, nil
 		}
 	}
-	return fmt.Errorf("this tracesim knows no stall reason %q", r.Reason)
+	return 0, fmt.Errorf("this tracesim knows no stall reason %q", name)
 }
 
 func (f *folderReader) addBranch(l *Launch, r branchRow) error {
@@ -140,5 +165,26 @@ func (*folderReader) addInterval(l *Launch, r intervalRow) error {
 	l.Series = append(l.Series, machine.Interval{
 		Start: machine.Cycle(r.Start), End: machine.Cycle(r.End), Issued: r.Issued, WarpCycles: r.WarpCycles, DRAMRead: r.DRAMRead, DRAMWritten: r.DRAMWritten,
 	})
+	return nil
+}
+
+func (f *folderReader) addIssue(l *Launch, r issueRow) error {
+	i, err := f.instruction(r.Launch, r.PC)
+	if err != nil {
+		return err
+	}
+	reason, err := parseStall(r.Reason)
+	if err != nil {
+		return err
+	}
+	l.FirstWarp = append(l.FirstWarp, machine.Issue{
+		Cycle: machine.Cycle(r.Cycle), SM: int(r.SM), Slot: int(r.Slot), Block: int(r.Block), Warp: int(r.Warp), Instruction: i,
+		Active: machine.LaneMask(r.Active), Enabled: machine.LaneMask(r.Enabled), Waited: machine.Cycle(r.Waited), Reason: reason, Exited: r.Exited,
+	})
+	return nil
+}
+
+func (*folderReader) addSource(l *Launch, r sourceRow) error {
+	l.Sources = append(l.Sources, SourceLine{r.File, int(r.Line), r.Text})
 	return nil
 }

@@ -4,7 +4,7 @@ package stats
 // A since tag gives the first schema version that has the column.
 
 // SchemaVersion is the version of the tables that this package writes, and the newest that it reads.
-const SchemaVersion = 2
+const SchemaVersion = 3
 
 // The tables' files.
 const (
@@ -15,6 +15,8 @@ const (
 	unitsFile        = "units.parquet"
 	smsFile          = "sms.parquet"
 	seriesFile       = "series.parquet"
+	firstWarpFile    = "first_warp.parquet"
+	sourcesFile      = "sources.parquet"
 )
 
 // runColumn comes first in every table of a sweep.
@@ -35,6 +37,7 @@ type launchRow struct {
 	Arch               string  `parquet:"arch"`
 	GPU                string  `parquet:"gpu"`
 	Functional         bool    `parquet:"functional"`
+	Encoded            bool    `parquet:"control_codes" since:"3"`
 	GridX              int32   `parquet:"grid_x"`
 	GridY              int32   `parquet:"grid_y"`
 	GridZ              int32   `parquet:"grid_z"`
@@ -87,7 +90,20 @@ type instructionRow struct {
 	PredicatedOn int64  `parquet:"threads_predicated_on"`
 	WarpCycles   int64  `parquet:"warp_cycles"`
 	accessColumns
+	controlColumns
 }
+
+// controlColumns holds a sass.Control.
+type controlColumns struct {
+	Stall int32 `parquet:"control_stall" since:"3"`
+	Yield bool  `parquet:"control_yield" since:"3"`
+	Wait  int32 `parquet:"control_wait" since:"3"`
+	Read  int32 `parquet:"control_read" since:"3"`
+	Write int32 `parquet:"control_write" since:"3"`
+}
+
+// noCounter stands for sass.NoCounter in the tables.
+const noCounter = -1
 
 // accessColumns converts to and from machine.Accesses.
 type accessColumns struct {
@@ -151,4 +167,26 @@ type intervalRow struct {
 	ResidentWarps float64 `parquet:"resident_warps"`
 	DRAMRead      int64   `parquet:"dram_read_bytes"`
 	DRAMWritten   int64   `parquet:"dram_written_bytes"`
+}
+
+type issueRow struct {
+	Launch  int32  `parquet:"launch"`
+	Cycle   int64  `parquet:"cycle"`
+	SM      int32  `parquet:"sm"`
+	Slot    int32  `parquet:"slot"`
+	Block   int64  `parquet:"block"`
+	Warp    int32  `parquet:"warp"`
+	PC      int64  `parquet:"pc"`
+	Active  int64  `parquet:"active_mask"`
+	Enabled int64  `parquet:"enabled_mask"`
+	Waited  int64  `parquet:"waited_cycles"`
+	Reason  string `parquet:"reason"`
+	Exited  bool   `parquet:"exited"`
+}
+
+type sourceRow struct {
+	Launch int32  `parquet:"launch"`
+	File   string `parquet:"source_file"`
+	Line   int32  `parquet:"source_line"`
+	Text   string `parquet:"text"`
 }

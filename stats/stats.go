@@ -2,7 +2,10 @@
 // summary for the terminal. It simulates nothing.
 package stats
 
-import "github.com/tracesim/tracesim/internal/machine"
+import (
+	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/sass"
+)
 
 // Run is the results of the launches of one input.
 type Run struct {
@@ -29,6 +32,7 @@ type Input struct {
 	Role   string `json:"role"`   // such as launch, listing or trace
 	Name   string `json:"name"`   // without its folder, which depends on the host
 	SHA256 string `json:"sha256"` // of its bytes, in hexadecimal; empty if it could be read only once
+	Folder string `json:"-"`      // where to look for source files; no table holds it
 }
 
 // Label is a value that sets a run apart from the others of its sweep, such as its input or a varied setting.
@@ -44,7 +48,8 @@ type Launch struct {
 	Arch        machine.Arch
 	Shape       machine.Shape
 	Registers   int
-	SharedBytes int // static
+	SharedBytes int  // static
+	Encoded     bool // the instructions have control codes
 
 	BlocksPerSM    int
 	OccupancyLimit string
@@ -60,6 +65,15 @@ type Launch struct {
 	Units        []machine.UnitUse
 	SMs          []machine.SMUse // those that ran a block
 	Series       []machine.Interval
+	FirstWarp    []machine.Issue // the first issues of block 0's first warp
+	Sources      []SourceLine    // by file and line; if nil, WriteFolder looks for them beside the inputs
+}
+
+// SourceLine is a line of a file that the kernel was compiled from.
+type SourceLine struct {
+	File string // as the listing names it
+	Line int
+	Text string
 }
 
 // Instruction is the results of one static instruction.
@@ -69,9 +83,18 @@ type Instruction struct {
 	SourceFile string
 	SourceLine int
 	Branch     bool
+	Control    sass.Control // zero unless the launch is Encoded
 	machine.Visits
 	Stalls   [machine.NumStalls]int64 // warp-cycles spent waiting to issue it, and issuing it
 	Accesses machine.Accesses
+}
+
+// Branch is what came of one branch, call or return.
+type Branch struct {
+	Instruction   int // an index into the launch's
+	Join          int // likewise: where its sides most often ran together again, or -1
+	Splits, Joins int64
+	LostSlots     float64 // issue slots that its splits left empty
 }
 
 // Buffer is a buffer's contents after the last launch.
@@ -108,6 +131,27 @@ func (l *Launch) Stalls() (total [machine.NumStalls]int64) {
 	return total
 }
 
+// Branches returns the branches that ran, in the order of the code.
+func (l *Launch) Branches() (branches []Branch) {
+	splits := l.Splits
+	for i := range l.Instructions {
+		b, usual := Branch{Instruction: i, Join: -1}, int64(0)
+		for ; len(splits) > 0 && splits[0].Branch == i; splits = splits[1:] {
+			s := splits[0]
+			b.Splits, b.LostSlots = b.Splits+s.Count, b.LostSlots+float64(s.IdleLanes)/machine.WarpSize
+			if s.Join >= 0 && s.Join < len(l.Instructions) {
+				if b.Joins += s.Count; s.Count > usual {
+					b.Join, usual = s.Join, s.Count
+				}
+			}
+		}
+		if in := &l.Instructions[i]; in.Branch && in.Executed > 0 {
+			branches = append(branches, b)
+		}
+	}
+	return branches
+}
+
 // IPC returns the warp instructions per cycle of an SM while it is active.
 func (l *Launch) IPC() float64 { return ratio(l.Visits().Executed, int64(l.ActiveCycles)) }
 
@@ -135,7 +179,8 @@ func (l *Launch) Utilization(u machine.UnitUse) float64 {
 	return u.Busy / float64(u.Count) / float64(l.Cycles)
 }
 
-func (r *Run) microseconds(cycles machine.Cycle) float64 {
+// Microseconds converts cycles of the run's GPU.
+func (r *Run) Microseconds(cycles machine.Cycle) float64 {
 	return ratio(int64(cycles), int64(r.ClockMHz))
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tracesim/tracesim/internal/display"
 	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/verdict"
 )
 
 const (
@@ -44,7 +45,7 @@ func (r *Run) WriteSummary(w io.Writer) error {
 		s.divergence()
 	}
 	if len(r.Launches) > 1 && !r.Functional {
-		s.Heading(display.Sprintf("All %d launches: %.2f µs, %d cycles", len(r.Launches), r.microseconds(total), total))
+		s.Heading(display.Sprintf("All %d launches: %.2f µs, %d cycles", len(r.Launches), r.Microseconds(total), total))
 	}
 	for i, note := range r.Notes {
 		if i == 0 {
@@ -60,13 +61,17 @@ func (s *summary) overview() {
 	say, percent := display.Sprintf, display.Percent
 	s.Line(fmt.Sprintf("%s on %s: grid %v, block %v", display.Kernel(s.Kernel), s.run.GPU, s.Shape.Grid, s.Shape.Block))
 	s.Line()
+	if !s.run.Functional {
+		s.Line(verdict.Judge(s.Figures()).Sentence)
+		s.Line()
+	}
 	occupancy := say("%s possible, %d blocks on an SM, limited by %s", percent(s.TheoreticalOccupancy()), s.BlocksPerSM, s.OccupancyLimit)
 	if s.run.Functional {
 		s.Line("  Time", "not simulated (--functional)")
 		s.Line("  Instructions", say("%d warp instructions", v.Executed))
 		s.Line("  Occupancy", occupancy)
 	} else {
-		s.Line("  Time", say("%.2f µs, %d cycles, of which %d are launch overhead", s.run.microseconds(s.Cycles), s.Cycles, s.Overhead))
+		s.Line("  Time", say("%.2f µs, %d cycles, of which %d are launch overhead", s.run.Microseconds(s.Cycles), s.Cycles, s.Overhead))
 		s.Line("  Instructions", say("%d warp instructions, IPC %.2f on an active SM", v.Executed, s.IPC()))
 		s.Line("  Occupancy", percent(s.AchievedOccupancy())+" achieved, "+occupancy)
 	}
@@ -76,7 +81,7 @@ func (s *summary) overview() {
 		s.Line("  Loads", say("%d sectors; %s hit in L1, and of the rest %s in L2", t.L1Sectors, percent(ratio(t.L1Hits, t.L1Sectors)), percent(ratio(t.L2Hits, t.L2Sectors))))
 	}
 	if moved := t.DRAMRead + t.DRAMWritten; moved > 0 {
-		s.Line("  DRAM", say("%.2f MB read, %.2f MB written, %.0f GB/s", float64(t.DRAMRead)/1e6, float64(t.DRAMWritten)/1e6, float64(moved)/1e3/s.run.microseconds(s.Cycles)))
+		s.Line("  DRAM", say("%.2f MB read, %.2f MB written, %.0f GB/s", float64(t.DRAMRead)/1e6, float64(t.DRAMWritten)/1e6, float64(moved)/1e3/s.run.Microseconds(s.Cycles)))
 	}
 	if t.SharedPasses > 0 {
 		s.Line("  Shared memory", say("%d passes, %s of them for bank conflicts", t.SharedPasses, percent(ratio(t.SharedConflicts, t.SharedPasses))))

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/sass"
 	"github.com/tracesim/tracesim/internal/version"
 	"github.com/tracesim/tracesim/stats/internal/table"
 )
@@ -27,6 +28,8 @@ func (r *Run) tables() []file {
 		{unitsFile, tableOf(r, (*Launch).unitRows).Write},
 		{smsFile, tableOf(r, (*Launch).smRows).Write},
 		{seriesFile, tableOf(r, (*Launch).intervalRows).Write},
+		{firstWarpFile, tableOf(r, (*Launch).firstWarpRows).Write},
+		{sourcesFile, tableOf(r, r.sourceRows).Write},
 	}
 }
 
@@ -65,11 +68,11 @@ func labelColumn(key string) string {
 func (r *Run) launchRows(l *Launch, launch int32) []launchRow {
 	v, grid, block := l.Visits(), l.Shape.Grid, l.Shape.Block
 	return []launchRow{{
-		Launch: launch, Kernel: l.Kernel, Arch: l.Arch.String(), GPU: r.GPU, Functional: r.Functional,
+		Launch: launch, Kernel: l.Kernel, Arch: l.Arch.String(), GPU: r.GPU, Functional: r.Functional, Encoded: l.Encoded,
 		GridX: int32(grid.X), GridY: int32(grid.Y), GridZ: int32(grid.Z), BlockX: int32(block.X), BlockY: int32(block.Y), BlockZ: int32(block.Z),
 		Registers: int32(l.Registers), SharedBytes: int32(l.SharedBytes + l.Shape.SharedBytes), DynamicSharedBytes: int32(l.Shape.SharedBytes),
 		BlocksPerSM: int32(l.BlocksPerSM), OccupancyLimit: l.OccupancyLimit, WarpSlots: int32(l.WarpSlots), ClockMHz: int32(r.ClockMHz),
-		Cycles: int64(l.Cycles), Overhead: int64(l.Overhead), Microseconds: r.microseconds(l.Cycles),
+		Cycles: int64(l.Cycles), Overhead: int64(l.Overhead), Microseconds: r.Microseconds(l.Cycles),
 		ActiveCycles: int64(l.ActiveCycles), WarpCycles: l.WarpCycles,
 		WarpInstructions: v.Executed, ThreadInstructions: v.Threads, PredicatedOn: v.PredicatedOn,
 		IPC: l.IPC(), LaneUse: l.LaneUse(), Occupancy: l.AchievedOccupancy(),
@@ -83,10 +86,20 @@ func (l *Launch) instructionRows(launch int32) (rows []instructionRow) {
 		rows = append(rows, instructionRow{
 			Launch: launch, PC: int64(in.PC), SASS: in.SASS, SourceFile: in.SourceFile, SourceLine: int32(in.SourceLine),
 			Executed: in.Executed, Threads: in.Threads, PredicatedOn: in.PredicatedOn, WarpCycles: in.WarpCycles(),
-			accessColumns: accessColumns(in.Accesses),
+			accessColumns: accessColumns(in.Accesses), controlColumns: l.controlColumns(in.Control),
 		})
 	}
 	return rows
+}
+
+func (l *Launch) controlColumns(c sass.Control) controlColumns {
+	counter := func(n uint8) int32 {
+		if n == sass.NoCounter || !l.Encoded {
+			return noCounter
+		}
+		return int32(n)
+	}
+	return controlColumns{int32(c.Stall), c.Yield, int32(c.Wait), counter(c.Read), counter(c.Write)}
 }
 
 func (l *Launch) stallRows(launch int32) (rows []stallRow) {
@@ -100,23 +113,13 @@ func (l *Launch) stallRows(launch int32) (rows []stallRow) {
 	return rows
 }
 
-// branchRows returns a row for each branch that ran, in the order of the code.
 func (l *Launch) branchRows(launch int32) (rows []branchRow) {
-	splits := l.Splits
-	for i, in := range l.Instructions {
-		row, usual := branchRow{Launch: launch, PC: int64(in.PC), SASS: in.SASS, Executed: in.Executed, JoinPC: -1}, int64(0)
-		for ; len(splits) > 0 && splits[0].Branch == i; splits = splits[1:] {
-			s := splits[0]
-			row.Splits, row.LostSlots = row.Splits+s.Count, row.LostSlots+float64(s.IdleLanes)/machine.WarpSize
-			if s.Join >= 0 && s.Join < len(l.Instructions) {
-				if row.Joins += s.Count; s.Count > usual {
-					row.JoinPC, usual = int64(l.Instructions[s.Join].PC), s.Count
-				}
-			}
+	for _, b := range l.Branches() {
+		in, join := &l.Instructions[b.Instruction], int64(-1)
+		if b.Join >= 0 {
+			join = int64(l.Instructions[b.Join].PC)
 		}
-		if in.Branch && in.Executed > 0 {
-			rows = append(rows, row)
-		}
+		rows = append(rows, branchRow{launch, int64(in.PC), in.SASS, in.Executed, b.Splits, b.Joins, join, b.LostSlots})
 	}
 	return rows
 }
@@ -147,6 +150,31 @@ func (l *Launch) intervalRows(launch int32) (rows []intervalRow) {
 			Launch: launch, Start: int64(in.Start), End: int64(in.End), Issued: in.Issued, WarpCycles: in.WarpCycles,
 			IPC: ratio(in.Issued, smCycles), ResidentWarps: ratio(in.WarpCycles, smCycles), DRAMRead: in.DRAMRead, DRAMWritten: in.DRAMWritten,
 		})
+	}
+	return rows
+}
+
+func (l *Launch) firstWarpRows(launch int32) (rows []issueRow) {
+	for _, issue := range l.FirstWarp {
+		rows = append(rows, newIssueRow(launch, issue, l.Instructions[issue.Instruction].PC))
+	}
+	return rows
+}
+
+func newIssueRow(launch int32, i machine.Issue, pc uint32) issueRow {
+	return issueRow{
+		Launch: launch, Cycle: int64(i.Cycle), SM: int32(i.SM), Slot: int32(i.Slot), Block: int64(i.Block), Warp: int32(i.Warp), PC: int64(pc),
+		Active: int64(i.Active), Enabled: int64(i.Enabled), Waited: int64(i.Waited), Reason: i.Reason.String(), Exited: i.Exited,
+	}
+}
+
+func (r *Run) sourceRows(l *Launch, launch int32) (rows []sourceRow) {
+	lines := l.Sources
+	if lines == nil {
+		lines = l.findSources(r.inputFolders())
+	}
+	for _, s := range lines {
+		rows = append(rows, sourceRow{launch, s.File, int32(s.Line), s.Text})
 	}
 	return rows
 }

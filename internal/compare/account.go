@@ -54,13 +54,13 @@ func costOf(r Run, i int) cost {
 	l := &r.Launches[i]
 	c := cost{launch: l, Side: Side{
 		Name: r.launchName(i), Configuration: r.configuration(), Folder: r.Folder, Launch: i, Kernel: l.Kernel,
-		Cycles: int64(l.Cycles), Microseconds: r.microseconds(l.Cycles), WarpInstructions: l.Visits().Executed,
+		Cycles: int64(l.Cycles), Microseconds: r.Microseconds(l.Cycles), WarpInstructions: l.Visits().Executed,
 	}}
 	if r.Functional {
 		c.total, c.perExecution = float64(c.WarpInstructions), 1
 		return c
 	}
-	c.total, c.overhead = c.Microseconds, r.microseconds(l.Overhead)
+	c.total, c.overhead = c.Microseconds, r.Microseconds(l.Overhead)
 	c.perWarpCycle = (c.total - c.overhead) / float64(max(l.WarpCycles, 1))
 	return c
 }

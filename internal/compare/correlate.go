@@ -118,7 +118,7 @@ func valueOf(r Run, l *stats.Launch, metric measured.Metric) float64 {
 	case measured.Instructions:
 		return float64(l.Visits().Executed)
 	case measured.Time:
-		return r.microseconds(l.Cycles)
+		return r.Microseconds(l.Cycles)
 	}
 	return float64(l.Cycles)
 }

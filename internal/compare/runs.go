@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/stats"
 )
 
@@ -23,13 +22,22 @@ type Run struct {
 const inputLabel = "input"
 
 // Load reads a result folder, a sweep's folder, or a folder of either.
+// So that a large sweep fits in memory, it drops what no comparison needs: the series, the first warp and the sources.
 func Load(ctx context.Context, dir string) ([]Run, error) {
-	results, err := stats.ReadAll(ctx, dir)
+	folders, err := stats.Folders(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
-	runs := make([]Run, len(results))
-	for i, r := range results {
+	runs := make([]Run, len(folders))
+	for i, folder := range folders {
+		r, err := stats.ReadFolder(folder)
+		if err != nil || ctx.Err() != nil {
+			return nil, cmp.Or(ctx.Err(), err)
+		}
+		for j := range r.Launches {
+			l := &r.Launches[j]
+			l.Series, l.FirstWarp, l.Sources = nil, nil, nil
+		}
 		runs[i] = Run{r, caseName(inputOf(r))}
 	}
 	// Runs that would look alike go by longer names.
@@ -116,10 +124,6 @@ func (r Run) configuration() string {
 		}
 	}
 	return strings.Join(words, " ")
-}
-
-func (r Run) microseconds(cycles machine.Cycle) float64 {
-	return float64(cycles) / float64(max(r.ClockMHz, 1))
 }
 
 // launchName names one of the run's launches.

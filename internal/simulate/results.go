@@ -26,13 +26,17 @@ func (j *job) results(l *prepared, t *pipeline.Timing, splits []machine.Split) s
 		BlocksPerSM: l.occupancy.Blocks, OccupancyLimit: l.occupancy.Limit, WarpSlots: j.config.SM.Warps,
 		Cycles: t.Cycles, Overhead: min(t.Cycles, j.config.Launch.Overhead), ActiveCycles: t.ActiveCycles, WarpCycles: t.WarpCycles,
 		Traffic: t.Traffic, Splits: splits, Instructions: make([]stats.Instruction, len(k.Code)),
-		Units: t.Units, SMs: t.SMs, Series: t.Series,
+		Units: t.Units, SMs: t.SMs, Series: t.Series, FirstWarp: t.FirstWarp,
+		Encoded: k.Encoded,
 	}
 	for i := range k.Code {
 		in := &k.Code[i]
 		result.Instructions[i] = stats.Instruction{
 			PC: in.PC, SASS: in.Text, SourceFile: in.Source.File, SourceLine: in.Source.Line, Visits: t.Visits[i],
 			Branch: in.Info().Class == sass.Branch && in.Opcode != "EXIT",
+		}
+		if k.Encoded {
+			result.Instructions[i].Control = in.Control
 		}
 	}
 	// Without timing, there are none of these.
@@ -47,7 +51,7 @@ func (j *job) results(l *prepared, t *pipeline.Timing, splits []machine.Split) s
 
 // noteInput adds a file to the results' provenance, once. A pipe cannot be read again, so it has no hash.
 func (j *job) noteInput(role, path string) {
-	input := stats.Input{Role: role, Name: filepath.Base(path)}
+	input := stats.Input{Role: role, Name: filepath.Base(path), Folder: filepath.Dir(path)}
 	known := func(other stats.Input) bool { return other.Role == role && other.Name == input.Name }
 	if path == "" || slices.ContainsFunc(j.result.Inputs, known) {
 		return

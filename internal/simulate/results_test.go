@@ -17,7 +17,7 @@ func hashed(t *testing.T, role, name string) stats.Input {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return stats.Input{Role: role, Name: name, SHA256: fmt.Sprintf("%x", sha256.Sum256(data))}
+	return stats.Input{Role: role, Name: name, Folder: "../../examples", SHA256: fmt.Sprintf("%x", sha256.Sum256(data))}
 }
 
 func TestResultsNameEachInputOnceWithItsHash(t *testing.T) {

@@ -1,0 +1,101 @@
+package stats
+
+import (
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tracesim/tracesim/internal/textfile"
+)
+
+const (
+	sourceFileLimit = 16 << 20
+	sourceLineLimit = 400 // characters
+	sourceGap       = 8   // lines without code that are kept between two with code
+	sourceDepth     = 32  // parts of a path
+)
+
+// A listing may come from anyone, and results get passed on, so a listing must not be able to copy just any file into them.
+var sourceExtensions = []string{".cu", ".cuh", ".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx", ".inl", ".py"}
+
+// inputFolders returns the folders that the inputs were read from, each once.
+func (r *Run) inputFolders() (folders []string) {
+	for _, input := range r.Inputs {
+		if input.Folder != "" && !slices.Contains(folders, input.Folder) {
+			folders = append(folders, input.Folder)
+		}
+	}
+	return folders
+}
+
+// findSources returns the text of the lines that the kernel was compiled from, as far as their files lie in or beside the folders.
+func (l *Launch) findSources(folders []string) (lines []SourceLine) {
+	named := map[string][]int{}
+	for i := range l.Instructions {
+		if in := &l.Instructions[i]; in.SourceLine > 0 {
+			named[in.SourceFile] = append(named[in.SourceFile], in.SourceLine)
+		}
+	}
+	for _, file := range slices.Sorted(maps.Keys(named)) {
+		text, numbers := findSource(file, folders), named[file]
+		if slices.Max(numbers) > len(text) {
+			continue // it is missing, or not the file that was compiled
+		}
+		for _, n := range withGaps(numbers) {
+			line := []rune(strings.TrimRight(text[n-1], " \t\r\n"))
+			lines = append(lines, SourceLine{File: file, Line: n, Text: string(line[:min(len(line), sourceLineLimit)])})
+		}
+	}
+	return lines
+}
+
+// withGaps sorts line numbers, and adds those of the short gaps between them.
+func withGaps(numbers []int) (filled []int) {
+	slices.Sort(numbers)
+	numbers = slices.Compact(numbers)
+	for i, n := range numbers {
+		if i > 0 && n-numbers[i-1]-1 <= sourceGap {
+			for between := numbers[i-1] + 1; between < n; between++ {
+				filled = append(filled, between)
+			}
+		}
+		filled = append(filled, n)
+	}
+	return filled
+}
+
+// findSource returns the lines of a file that a listing names. The name is the compiling host's, so any tail of it will do.
+func findSource(name string, folders []string) []string {
+	if !slices.Contains(sourceExtensions, strings.ToLower(path.Ext(name))) {
+		return nil
+	}
+	parts := strings.FieldsFunc(name, func(r rune) bool { return r == '/' || r == '\\' })
+	parts = parts[max(len(parts)-sourceDepth, 0):]
+	for _, up := range []string{".", ".."} {
+		for _, folder := range folders {
+			for i := range parts {
+				if text, found := readSource(filepath.Join(folder, up), filepath.Join(parts[i:]...)); found {
+					return slices.Collect(strings.Lines(text))
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// readSource reads nothing outside the folder, and no pipe, which would block.
+func readSource(folder, name string) (text string, found bool) {
+	root, err := os.OpenRoot(folder)
+	if err != nil {
+		return "", false
+	}
+	defer func() { _ = root.Close() }()
+	if info, err := root.Stat(name); err != nil || !info.Mode().IsRegular() {
+		return "", false
+	}
+	text, err = textfile.Read(filepath.Join(folder, name), sourceFileLimit)
+	return text, err == nil
+}

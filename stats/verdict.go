@@ -1,0 +1,20 @@
+package stats
+
+import "github.com/tracesim/tracesim/internal/verdict"
+
+// Figures returns what a verdict on the launch may rest on. The kernel's name is not among it.
+func (l *Launch) Figures() verdict.Launch {
+	code := make([]verdict.Instruction, len(l.Instructions))
+	for i := range code {
+		in := &l.Instructions[i]
+		code[i] = verdict.Instruction{SASS: in.SASS, Control: in.Control, Visits: in.Visits, Stalls: in.Stalls, Accesses: in.Accesses}
+	}
+	for _, b := range l.Branches() {
+		code[b.Instruction].LostSlots = b.LostSlots
+	}
+	return verdict.Launch{
+		Shape: l.Shape, BlocksPerSM: l.BlocksPerSM, OccupancyLimit: l.OccupancyLimit, WarpSlots: l.WarpSlots,
+		Cycles: l.Cycles, Overhead: l.Overhead, ActiveCycles: l.ActiveCycles, Traffic: l.Traffic, Units: l.Units, Series: l.Series,
+		Code: code, Encoded: l.Encoded,
+	}
+}

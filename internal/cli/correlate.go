@@ -35,7 +35,7 @@ as in benchmarks/corpus/measured, or folders of either.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			metric, err := measured.ParseMetric(metricName)
 			if err == nil && plot != "" {
-				_, err = compare.PlotFormat(plot)
+				err = compare.CheckPlot(plot)
 			}
 			if err != nil {
 				return err
@@ -53,7 +53,7 @@ as in benchmarks/corpus/measured, or folders of either.`,
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&metricName, "metric", string(measured.Cycles), fmt.Sprintf("compare %s, %s or %s", measured.Cycles, measured.Time, measured.Instructions))
-	flags.StringVar(&plot, "plot", "", "draw a scatter plot in this .svg, .png or .pdf `FILE`")
+	flags.StringVar(&plot, "plot", "", "draw a scatter plot in this .svg `FILE`")
 	flags.Uint64Var(&seed, "seed", 1, "seed the bootstrap with `N`")
 	output.addFlags(flags, "exit with status 1 if the mean error is above `PERCENT`, or a result has no measurement")
 	return cmd

@@ -137,11 +137,13 @@ End of assembler dump.`, false},
 	"a forum post": {"kernel", "Why is this slow? See the LDS and R2, thanks.\nFFMA latency\nHere is the loop (from sm_90):\n´´´sass\n> 7: .L_x_0:\n" +
 		"> **/*0050*/ LDS\u00a0R2, [R4+0x10] ;** the load\n&gt; /0060/ <b>FADD</b> R3, R2, −R3;  14\n+ /*0070*/ @!P0 BRA ´(.L_x_0) // back\n´EXIT ;´\n´´´\n" +
 		"and the PTX:\nld.shared.f32 %f1, [%r1+16];\nbra.uni $L__BB0_1;\nret;\nCHECK(cudaGetLastError());", false},
-	"numbered lines":      {"kernel", "1. .L_1:\n2. LDS R2, [R4+0x10]\n3. FADD R3, R2, -R3   <- slow\n1000. @!P0 BRA .L_1\n1001. EXIT", false},
-	"bare addresses":      {"kernel", "0ff0: LDS R2, [R4+0x10];\n1000: FADD R3, R2, -R3;\n1010: @!P0 BRA 0xff0;\n1020: EXIT;", false},
-	"a Markdown table":    {"kernel", "| pc | SASS | n |\n|---|---|---|\n| 0x10 | LDS R2, [R4+0x10] | 1 |\n| 0x20 | FADD R3, R2, -R3 | 1 |\n| 0x30 | @!P0 BRA 0x10 | 1 |\n| 0x40 | EXIT | 1 |", false},
-	"grep -n in colour":   {"kernel", "k.sass:7:  /*0000*/ \x1b[01;31mLDS\x1b[m R2, [R4+0x10] ;\nk.sass-8-  /*0010*/ FADD R3, R2, -R3 ;\nk.sass-9- /*0020*/ @!P0 BRA 0x0 ;\nk.sass-10- /*0030*/ EXIT ;", false},
-	"typed in lower case": {"kernel", "top: lds r2, [r4+0x10]\nfadd r3,r2,-r3 # subtract\n@!p0 bra top\nexit", false},
+	"a build log":               {"kernel", "12:00:01 [INFO] /*0000*/ LDS R2, [R4+0x10] ;\n[INFO] /*0010*/ FADD R3, R2, -R3 ;\nk.sass: /*0020*/ @!P0 BRA 0x0 ;\nn/a /*0030*/ EXIT ;", false},
+	"CSV with the address last": {"k", "Kernel Name,k,x\nSource,Address\n\"LDS R2, [R4+0x10]\",0x100\n\"FADD R3, R2, -R3\",0x110\n@!P0 BRA 0x100,0x120\nEXIT,0x130", false},
+	"numbered lines":            {"kernel", "1. .L_1:\n2. LDS R2, [R4+0x10]\n3. FADD R3, R2, -R3   <- slow\n1000. @!P0 BRA .L_1\n1001. EXIT", false},
+	"bare addresses":            {"kernel", "0ff0: LDS R2, [R4+0x10];\n1000: FADD R3, R2, -R3;\n1010: @!P0 BRA 0xff0;\n1020: EXIT;", false},
+	"a Markdown table":          {"kernel", "| pc | SASS | n |\n|---|---|---|\n| 0x10 | LDS R2, [R4+0x10] | 1 |\n| 0x20 | FADD R3, R2, -R3 | 1 |\n| 0x30 | @!P0 BRA 0x10 | 1 |\n| 0x40 | EXIT | 1 |", false},
+	"grep -n in colour":         {"kernel", "k.sass:7:  /*0000*/ \x1b[01;31mLDS\x1b[m R2, [R4+0x10] ;\nk.sass-8-  /*0010*/ FADD R3, R2, -R3 ;\nk.sass-9- /*0020*/ @!P0 BRA 0x0 ;\nk.sass-10- /*0030*/ EXIT ;", false},
+	"typed in lower case":       {"top", "top: lds r2, [r4+0x10]\nfadd r3,r2,-r3 # subtract\n@!p0 bra top\nexit", false},
 }
 
 func dialect(name string) string { return strings.ReplaceAll(dialects[name].text, "´", "`") }
@@ -165,7 +167,7 @@ func TestEveryDialectGivesTheSameLoop(t *testing.T) {
 	for name, d := range dialects {
 		t.Run(name, func(t *testing.T) {
 			got := kernel(t, dialect(name), "")
-			if len(got.Code) != len(want.Code) || got.Encoded != d.encoded || got.Name != d.name && name != "typed in lower case" {
+			if len(got.Code) != len(want.Code) || got.Encoded != d.encoded || got.Name != d.name {
 				t.Fatalf("got %s, encoded %v, with %+v", got.Name, got.Encoded, got.Code)
 			}
 			for i, in := range got.Code {
@@ -306,6 +308,8 @@ func TestIncompleteCodeCanBeReadButNotLaunched(t *testing.T) {
 	for text, want := range map[string]string{
 		"NOP ;\n@P0 BRA `(.L_x_9) ;\nEXIT ;":                            "k.sass:2: @P0 BRA `(.L_x_9): the listing does not define .L_x_9",
 		"/*0000*/ BSSY B0, 0x90 ;\n/*0010*/ EXIT ;":                     "k.sass:1: BSSY B0, 0x90: the listing does not define 0x90",
+		"NOP ;\nfdd\nEXIT ;":                                            "k.sass:2: this line lies within kernel, and is not an instruction",
+		"/*0000*/ NOP ;\nfdd\n/*0020*/ EXIT ;":                          "k.sass:2: this line lies within kernel",
 		"NOP ;\n…\nEXIT ;":                                              "k.sass:2: lines of kernel are left out",
 		"--:-:-:-:1\tNOP;\nEXIT;":                                       "k.sass:2: this instruction has no control code",
 		"NOP ; /* 0x1 */\n/* 0x1 */\nEXIT ; /* 0x1 */":                  "k.sass:3: kernel has 2 instructions but 3 words",
@@ -336,7 +340,7 @@ func TestLineThatLooksLikeAnInstructionIsNeverDroppedSilently(t *testing.T) {
 		}
 	}
 	listing, err := frontend.Parse("k.sass", "Hello\nNOP ;\nfdd\nEXIT ;\nThanks\nI mean the FADD R1, R2, R3 there")
-	if want := []string{"k.sass: passed over as prose: line 3, 6"}; err != nil || !slices.Equal(listing.Notes(), want) {
+	if want := []string{"k.sass: passed over as prose: line 6"}; err != nil || !slices.Equal(listing.Notes(), want) {
 		t.Errorf("got %v, %v", listing.Notes(), err)
 	}
 }

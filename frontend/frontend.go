@@ -24,9 +24,9 @@ import (
 
 // Listing is the disassembly of one or more modules.
 type Listing struct {
-	path     string
-	entries  []Entry
-	doubtful []int // lines
+	path    string
+	entries []Entry
+	quoting []int // the lines of prose that quote an instruction
 }
 
 // Entry is a kernel or a device function of a listing that has not been parsed yet.
@@ -63,7 +63,7 @@ func Parse(path, text string) (*Listing, error) {
 	if err != nil {
 		return nil, err
 	}
-	listing := &Listing{path: path, doubtful: s.doubtful}
+	listing := &Listing{path: path, quoting: s.quoting}
 	for _, m := range s.modules {
 		for _, f := range m.functions {
 			if len(f.lines) > 0 {
@@ -86,19 +86,16 @@ func (l *Listing) Entries() []Entry { return slices.DeleteFunc(l.Functions(), En
 // Functions returns the kernels together with the device functions that have sections of their own.
 func (l *Listing) Functions() []Entry { return slices.Clone(l.entries) }
 
-// Notes names the lines that were taken for prose although they lie within code or quote an instruction.
+// Notes names the lines that were taken for prose although they quote an instruction.
 func (l *Listing) Notes() []string {
-	const most = 8
-	var lines []string
-	for _, line := range slices.Sorted(slices.Values(l.doubtful)) {
-		lines = append(lines, strconv.Itoa(line))
-	}
-	if len(lines) == 0 {
+	if len(l.quoting) == 0 {
 		return nil
-	} else if len(lines) > most {
-		lines = append(lines[:most], fmt.Sprintf("and %d more", len(lines)-most))
 	}
-	return []string{fmt.Sprintf("%s: passed over as prose: line %s", l.path, strings.Join(lines, ", "))}
+	lines := make([]string, len(l.quoting))
+	for i, line := range l.quoting {
+		lines[i] = strconv.Itoa(line)
+	}
+	return []string{fmt.Sprintf("%s: passed over as prose: line %s", l.path, textfile.List(lines))}
 }
 
 // IsDeviceFunction reports whether the listing says that the function is no entry point.
@@ -185,5 +182,5 @@ func names(entries []Entry) string {
 		list = append(list, name)
 	}
 	slices.Sort(list)
-	return strings.Join(slices.Compact(list), ", ")
+	return textfile.List(slices.Compact(list))
 }

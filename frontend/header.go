@@ -18,20 +18,20 @@ var (
 
 	// How cuobjdump and Triton, cuda-gdb, and Nsight Compute name a function.
 	functionPattern = regexp.MustCompile(`(?i)^(?:Function\s*:\s*(.+)|Dump\s+of\s+assembler\s+code\s+for\s+function\s+(.+):|` +
-		`"?(?:Kernel|Function)\s+Name"?[\s,;:]+"?([^"]*[^"\s,;])[",;\s]*)$`)
+		`(?:Kernel|Function)\s+Name[\s:]+([^\t]+).*)$`)
 	maxasPattern = regexp.MustCompile(`^#\s*(Kernel|Arch)\s*:\s*(\S.*)`)
 )
 
 // header reads the lines with which tools separate modules and functions.
 func (s *scanner) header(line string) bool {
-	if strings.IndexByte(`acdefkr"`, line[0]|' ') < 0 {
+	if strings.IndexByte("acdefkr", line[0]|' ') < 0 {
 		return false
 	}
 	if word, _ := cutField(line); sass.IsOpcode(opcodeOf(word)) {
 		return false
 	}
 	if m := functionPattern.FindStringSubmatch(line); m != nil {
-		s.startFunction(strings.Trim(m[1]+m[2]+m[3], "* "))
+		s.startFunction(trim(withoutEmphasis(m[1] + m[2] + m[3])))
 	} else if m := usagePattern.FindStringSubmatch(line); m != nil {
 		s.usageOf = m[1]
 	} else if m := modulePattern.FindStringSubmatch(line); m != nil {

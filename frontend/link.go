@@ -32,12 +32,7 @@ func link(entry *function) (k *sass.Kernel, gaps []error, err error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		if f.cut != 0 {
-			gaps = append(gaps, textfile.Errorf(m.path, f.cut, "lines of %s are left out here", f.name))
-		}
-		if gap != nil {
-			gaps = append(gaps, gap)
-		}
+		gaps = append(gaps, f.hole, gap)
 		for i := range parsed[f] {
 			parsed[f][i].PC += origin
 		}
@@ -59,15 +54,15 @@ func link(entry *function) (k *sass.Kernel, gaps []error, err error) {
 		k.Constants[bank] = sec.padded()
 	}
 	describe(k, entry)
-	return k, gaps, nil
+	return k, slices.DeleteFunc(gaps, func(gap error) bool { return gap == nil }), nil
 }
 
 func parseReachable(entry *function) (map[*function][]sass.Instruction, error) {
 	m := entry.module
-	parsed := map[*function][]sass.Instruction{}
+	parsed, anyCallee := map[*function][]sass.Instruction{}, false
 	for queue := []*function{entry}; len(queue) > 0; queue = queue[1:] {
 		f := queue[0]
-		if _, done := parsed[f]; done {
+		if _, done := parsed[f]; done || f != entry && !f.callee {
 			continue
 		}
 		code, err := f.parse()
@@ -76,20 +71,25 @@ func parseReachable(entry *function) (map[*function][]sass.Instruction, error) {
 		}
 		parsed[f] = code
 		for i := range code {
-			in := &code[i]
-			if !slices.Contains([]string{"CALL", "JCAL", "JMX", "JMP"}, in.Opcode) || in.Has("REL") || len(in.Operands) == 0 {
-				continue
-			}
-			// A call through a pointer may reach any device function.
-			to := in.Operands[0]
-			for _, g := range m.functions {
-				if g.callee && (to.Kind != sass.Target || uint64(to.Value)-g.address < uint64(g.pcOf(len(g.lines)))) {
-					queue = append(queue, g)
-				}
+			switch in := &code[i]; {
+			case !slices.Contains([]string{"CALL", "JCAL", "JMX", "JMP"}, in.Opcode) || in.Has("REL") || len(in.Operands) == 0:
+			case in.Operands[0].Kind == sass.Target:
+				queue = append(queue, m.functionAt(uint64(in.Operands[0].Value)))
+			case in.Operands[0].Kind != sass.Reference && !anyCallee && !entry.callee: // a call through a pointer may reach any device function
+				queue, anyCallee = append(queue, m.functions...), true
 			}
 		}
 	}
 	return parsed, nil
+}
+
+// functionAt returns the last function that starts at or before an address, or else the first.
+func (m *module) functionAt(address uint64) *function {
+	i, found := slices.BinarySearchFunc(m.functions, address, func(f *function, a uint64) int { return cmp.Compare(f.address, a) })
+	if !found {
+		i = max(i-1, 0)
+	}
+	return m.functions[i]
 }
 
 // parse returns the function's instructions, with addresses in place of the references that the module defines.

@@ -27,7 +27,8 @@ var (
 
 // readMargin splits a line in front of its instruction, label or directive. The parts of a margin may come in any order.
 func readMargin(line string) (m margin, rest string) {
-	for line != "" {
+	const mostParts = 64
+	for n := 0; line != "" && n < mostParts; n++ {
 		rest, ok := m.cut(line)
 		if !ok {
 			break

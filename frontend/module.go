@@ -45,7 +45,7 @@ type function struct {
 	loose     bool   // it had no header
 	addressed bool   // its lines give their addresses
 	base      uint64 // what they count from, if they are absolute
-	cut       int    // the line of a "..." within it
+	hole      error  // the first place where lines may be missing
 	registers int
 	lines     []codeLine
 	words     []uint64 // the encodings, in the order printed

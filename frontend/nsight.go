@@ -31,11 +31,14 @@ type heldRow struct {
 }
 
 // rowPattern matches up to the separator after a quoted cell, an address or a header's first name.
-var rowPattern = regexp.MustCompile(`(?i)^(?:"[^"]*"|(?:[#\d]+[,;])?(?:0x[0-9a-f]+|[0-9a-f]{8} ?[0-9a-f]{8}|Address))\s*([,;\t])`)
+var rowPattern = regexp.MustCompile(`(?i)^(?:"[^"]*"|(?:[#\d]+[,;])?(?:0x[0-9a-f]+|[0-9a-f]{8} ?[0-9a-f]{8}|Address|Source|(?:Kernel|Function) Name))\s*([,;\t])`)
 
 // holds reports whether a line is a row.
 func (t *table) holds(line string) bool {
-	if c := line[0]; c != '"' && c != '#' && c|' ' != 'a' && !isDigit(c) {
+	if t.headed && strings.Contains(line, string(t.separator)+"0x") {
+		return true // whatever its first column is
+	}
+	if c := line[0]; strings.IndexByte(`"#afks`, c|' ') < 0 && !isDigit(c) {
 		return false
 	}
 	m := rowPattern.FindStringSubmatch(line)
@@ -55,7 +58,7 @@ func (t *table) cells(line string) ([]string, error) {
 		return nil, fmt.Errorf("%w; is the file cut short?", malformed.Err)
 	}
 	for i := range cells {
-		cells[i] = trim(cells[i])
+		cells[i] = withoutEmphasis(trim(cells[i]))
 	}
 	return cells, err
 }
@@ -65,6 +68,10 @@ func (s *scanner) row(line string) error {
 	cells, err := t.cells(line)
 	if err != nil {
 		return err
+	}
+	if len(cells) > 1 && (strings.EqualFold(cells[0], "Kernel Name") || strings.EqualFold(cells[0], "Function Name")) {
+		s.startFunction(cells[1])
+		return nil
 	}
 	// A page that shows CUDA beside SASS has two columns of this name, and the last is the SASS.
 	for i, cell := range slices.Backward(cells) {

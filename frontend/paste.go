@@ -94,6 +94,8 @@ var (
 	ptxPattern        = regexp.MustCompile(`^[^;&#]*(%[a-z]|\$L|=)`) // or C
 	damagedPattern    = regexp.MustCompile(`\bU?R\d+\s*,[^;]*;\s*(/\*.*)?$`)
 	quotedInstruction = regexp.MustCompile(`\b[A-Z][\w.]+\s+U?[RP]\d+,`)
+	addressedCode     = regexp.MustCompile(`^/\*[0-9a-f]{4,}\*/\s*[@A-Z]`)
+	strayCode         = regexp.MustCompile(`^(?:\S+\s+){1,4}?((?:/\*[0-9a-f]{4,}\*/|0x[0-9a-f]{12,16}|\d[0-9a-f]{7} ?[0-9a-f]{8})\s+(?:@!?U?P|\{|[A-Z][A-Z0-9_]+\b))`)
 	labelPattern      = regexp.MustCompile(`^(LBB|BB|TARGET|L_?)\d+$`)
 	signaturePattern  = regexp.MustCompile(`^(\S+\s)?(\(anonymous namespace\)|[\w:~])+(<.*>)?\(.*\)(\s+const)?$`)
 )
@@ -109,7 +111,10 @@ func (s *scanner) isInstruction(text string) bool {
 	opcode := opcodeOf(form)
 	upper := strings.ToUpper(opcode)
 	known, adjacent := sass.IsOpcode(upper), s.lastCode > 0 && s.lastCode == s.number-1
-	switch {
+	first, _, _ := strings.Cut(operands, ",")
+	switch _, err := parseRegister(first); {
+	case known && err == nil && isName(form): // the common case, which needs no pattern
+		return true
 	case !known && len(opcode) < 3 || !isName(form) || !isLetter(form[0]) || form[len(form)-1] == '.' || ptxPattern.MatchString(text):
 		return damagedPattern.MatchString(text) && !ptxPattern.MatchString(text)
 	case operandPattern.MatchString(operands):

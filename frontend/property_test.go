@@ -120,7 +120,9 @@ func FuzzListing(f *testing.F) {
 			if len(emulate.Unsupported(k)) > len(k.Code) || len(k.Code) < entry.Instructions() {
 				t.Errorf("%d lines became %d instructions", entry.Instructions(), len(k.Code))
 			}
-			if printed := render.Listing(k, entry.Target()) + render.Graph([]*sass.Kernel{k}); strings.ContainsAny(printed, "\x1b\a\r") {
+			graph := render.NewGraph()
+			graph.Add(k)
+			if printed := render.Listing(k, entry.Target()) + graph.String(); strings.ContainsAny(printed, "\x1b\a\r") {
 				t.Errorf("a control character is printed in %q", printed)
 			}
 		}

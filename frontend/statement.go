@@ -92,11 +92,16 @@ func room[T any](slab []T, length int) []T {
 	return slab[len(slab):]
 }
 
+const maxOperands = 32
+
 // operandList reads the operands, and returns what follows them.
 func (p *parser) operandList(text string, terminated bool, in *sass.Instruction) (rest string, err error) {
 	p.operands = room(p.operands, p.slab)
 	var condition []sass.Operand
 	for more := startsOperands(text, terminated); more; {
+		if len(p.operands) == maxOperands {
+			return "", fmt.Errorf("more than %d operands", maxOperands)
+		}
 		var field string
 		if field, text, err = cutOperand(trimLeft(text)); err != nil {
 			return "", err

@@ -51,7 +51,7 @@ func cutTopLevel(text, separator string) (before, after string, found bool) {
 			depth++
 		case c == ')' || c == '>' || c == '}':
 			depth--
-		case depth == 0 && strings.HasPrefix(text[i:], separator):
+		case depth == 0 && c == separator[0] && strings.HasPrefix(text[i:], separator):
 			return text[:i], text[i+len(separator):], true
 		}
 	}

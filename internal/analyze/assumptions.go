@@ -76,7 +76,7 @@ func (j *job) dataAssumptions() (lines []string) {
 		return func(o sass.Opcode) bool { return slices.Contains(spaces, o.Space) }
 	}
 	class := func(c sass.Class) func(sass.Opcode) bool { return func(o sass.Opcode) bool { return o.Class == c } }
-	served := map[fragment.Cache]string{fragment.L1: "hit in L1", fragment.L2: "hit in L2", fragment.DRAM: "go to DRAM"}[j.Data.Cache]
+	served := map[fragment.Cache]string{fragment.L1: "hit in L1 unless they bypass it", fragment.L2: "hit in L2", fragment.DRAM: "go to DRAM"}[j.Data.Cache]
 	add(space(sass.GlobalAccess, sass.GenericAccess), "global loads %s (--cache), and neighbouring lanes are %s apart (--stride)", served, count(j.Data.Stride, "element"))
 	add(space(sass.GenericAccess), "generic addresses are global")
 	add(space(sass.LocalAccess), "local loads hit in L1")

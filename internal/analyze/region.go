@@ -10,6 +10,7 @@ import (
 
 	"github.com/tracesim/tracesim/internal/sass"
 	"github.com/tracesim/tracesim/internal/sass/flow"
+	"github.com/tracesim/tracesim/internal/textfile"
 	"github.com/tracesim/tracesim/traces/fragment"
 )
 
@@ -110,15 +111,7 @@ func (j *job) offsets(instructions []int) string {
 	for _, i := range slices.Compact(slices.Sorted(slices.Values(instructions))) {
 		list = append(list, fmt.Sprintf("%#x", j.kernel.Code[i].PC))
 	}
-	return shortList(list)
-}
-
-func shortList(items []string) string {
-	const most = 12
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
-	}
-	return strings.Join(items, ", ")
+	return textfile.List(list)
 }
 
 func (j *job) loopReports() (chosen *Loop, others []Loop) {

@@ -7,6 +7,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/textfile"
 )
 
 const (
@@ -30,7 +31,7 @@ func (r *Report) Write(w io.Writer, rows int) error {
 		for _, l := range r.OtherLoops {
 			loops = append(loops, fmt.Sprintf("%#x (%s)", l.PC, count(l.Instructions, "instruction")))
 		}
-		printf("  Other loops (--loop)\t%s\n", shortList(loops))
+		printf("  Other loops (--loop)\t%s\n", textfile.List(loops))
 	}
 	printf("\nPressure on each unit, in cycles per iteration\n")
 	for _, u := range r.Units {

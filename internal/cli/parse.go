@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -25,8 +26,6 @@ type kernelReport struct {
 	ControlCodes   bool     `json:"control_codes"`
 	DeviceFunction bool     `json:"device_function"`
 	Missing        []string `json:"missing"`
-
-	kernel *sass.Kernel
 }
 
 func parseCommand() *cobra.Command {
@@ -45,23 +44,23 @@ func parseCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			reports, err := parseFunctions(cmd.Context(), listing, name, !asJSON && !brief)
+			entries, err := functionsNamed(listing, name)
 			if err != nil {
 				return err
 			}
 			for _, note := range listing.Notes() {
 				cmd.PrintErrln("note:", note)
 			}
-			switch out := cmd.OutOrStdout(); {
+			write := writeListing
+			switch {
 			case asJSON:
-				return writeJSON(out, "kernels", reports)
+				write = writeKernelJSON
 			case asGraph:
-				return writeGraph(out, reports)
+				write = writeGraph
 			case brief:
-				return writeKernelSummary(out, reports)
-			default:
-				return writeListing(out, reports)
+				write = writeKernelSummary
 			}
+			return write(cmd.Context(), cmd.OutOrStdout(), entries)
 		},
 	}
 	flags := cmd.Flags()
@@ -75,33 +74,32 @@ func parseCommand() *cobra.Command {
 	return cmd
 }
 
-// parseFunctions parses the functions with a name, or all of them. Their code is large, so it is kept only if it is needed.
-func parseFunctions(ctx context.Context, listing *frontend.Listing, name string, keepCode bool) (reports []kernelReport, err error) {
-	entries := listing.Functions()
-	if name != "" {
-		named, err := listing.Find(name, 0)
-		if err != nil {
-			return nil, err
-		}
-		entries = slices.DeleteFunc(entries, func(e frontend.Entry) bool { return e.Name() != named.Name() })
+// functionsNamed returns every build of a function, or with no name all functions.
+func functionsNamed(listing *frontend.Listing, name string) ([]frontend.Entry, error) {
+	if name == "" {
+		return listing.Functions(), nil
 	}
+	named, err := listing.Find(name, 0)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(listing.Functions(), func(e frontend.Entry) bool { return e.Name() != named.Name() }), nil
+}
+
+// parseEach parses one function at a time, as their code is large.
+func parseEach(ctx context.Context, entries []frontend.Entry, use func(*sass.Kernel, kernelReport)) error {
 	for _, entry := range entries {
 		k, gaps, err := entry.Fragment()
-		if err != nil {
-			return nil, err
-		} else if ctx.Err() != nil {
-			return nil, ctx.Err()
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
 		}
-		r := kernelReport{k.Name, entry.Target(), entry.Instructions(), emulate.Unsupported(k), k.Encoded, entry.IsDeviceFunction(), []string{}, nil}
+		r := kernelReport{k.Name, entry.Target(), entry.Instructions(), emulate.Unsupported(k), k.Encoded, entry.IsDeviceFunction(), []string{}}
 		for _, gap := range gaps {
 			r.Missing = append(r.Missing, gap.Error())
 		}
-		if keepCode {
-			r.kernel = k
-		}
-		reports = append(reports, r)
+		use(k, r)
 	}
-	return reports, nil
+	return nil
 }
 
 // remarks says what keeps a function from running.
@@ -115,42 +113,51 @@ func (r kernelReport) remarks() (remarks []string) {
 	return append(remarks, r.Missing...)
 }
 
-func writeKernelSummary(w io.Writer, reports []kernelReport) error {
+func writeKernelJSON(ctx context.Context, w io.Writer, entries []frontend.Entry) error {
+	var reports []kernelReport
+	if err := parseEach(ctx, entries, func(_ *sass.Kernel, r kernelReport) { reports = append(reports, r) }); err != nil {
+		return err
+	}
+	return writeJSON(w, "kernels", reports)
+}
+
+func writeKernelSummary(ctx context.Context, w io.Writer, entries []frontend.Entry) error {
 	var text strings.Builder
-	for _, r := range reports {
+	err := parseEach(ctx, entries, func(_ *sass.Kernel, r kernelReport) {
 		fmt.Fprintf(&text, "%s: %s, %d instructions\n", r.Name, r.Arch, r.Instructions)
 		for _, remark := range r.remarks() {
 			fmt.Fprintf(&text, "  %s\n", remark)
 		}
+	})
+	if err == nil {
+		_, err = io.WriteString(w, text.String())
 	}
-	_, err := io.WriteString(w, text.String())
 	return err
 }
 
-func writeListing(w io.Writer, reports []kernelReport) error {
-	lead := ""
-	if slices.ContainsFunc(reports, func(r kernelReport) bool { return r.ControlCodes }) {
-		lead = render.Legend + "\n"
-	}
-	for _, r := range reports {
+func writeListing(ctx context.Context, w io.Writer, entries []frontend.Entry) error {
+	var legend, functions []string
+	err := parseEach(ctx, entries, func(k *sass.Kernel, r kernelReport) {
 		size := fmt.Sprintf("%d instructions", r.Instructions)
-		if !r.ControlCodes {
+		if k.Encoded {
+			legend = []string{render.Legend}
+		} else {
 			size += ", without control codes"
 		}
-		if _, err := io.WriteString(w, lead+render.Listing(r.kernel, r.Arch, append([]string{size}, r.remarks()...)...)); err != nil {
-			return err
-		}
-		lead = "\n"
+		functions = append(functions, render.Listing(k, r.Arch, append([]string{size}, r.remarks()...)...))
+	})
+	if err == nil {
+		_, err = io.WriteString(w, strings.Join(append(legend, functions...), "\n"))
 	}
-	return nil
+	return err
 }
 
-func writeGraph(w io.Writer, reports []kernelReport) error {
-	kernels := make([]*sass.Kernel, len(reports))
-	for i, r := range reports {
-		kernels[i] = r.kernel
+func writeGraph(ctx context.Context, w io.Writer, entries []frontend.Entry) error {
+	graph := render.NewGraph()
+	err := parseEach(ctx, entries, func(k *sass.Kernel, _ kernelReport) { graph.Add(k) })
+	if err == nil {
+		_, err = io.WriteString(w, graph.String())
 	}
-	_, err := io.WriteString(w, render.Graph(kernels))
 	return err
 }
 

@@ -58,7 +58,7 @@ func pairIf(wide bool) int {
 func pairs(*Instruction, int) int           { return 2 }
 func pairSources(_ *Instruction, n int) int { return pairIf(n > 0) }
 func pairUnless32(in *Instruction, _ int) int {
-	return pairIf(!in.Has("32") && in.Operands[0].Reg < RZ)
+	return pairIf(!in.Has("32") && !in.Operands[0].Reg.IsConstant() && in.Operands[0].Kind == Register)
 }
 func wideByModifier(in *Instruction, _ int) int { return pairIf(in.Has("64", "S64", "U64")) }
 func matchedValue(in *Instruction, n int) int   { return pairIf(n == 1 && in.Has("U64")) }
@@ -121,10 +121,11 @@ func (in *Instruction) ConversionTypes() (to, from string) {
 
 // MatrixShape returns m, n and k of a matrix product, from a modifier such as 16816 or 64x128x16.
 func (in *Instruction) MatrixShape() (m, n, k int) {
-	if len(in.Modifiers) == 0 {
+	first := slices.IndexFunc(in.Modifiers, func(m string) bool { return m < "A" }) // that starts with a digit
+	if first < 0 {
 		return 0, 0, 0
 	}
-	shape := in.Modifiers[0]
+	shape := in.Modifiers[first]
 	parts := strings.Split(shape, "X")
 	if len(parts) != 3 {
 		for _, rows := range []string{"16", "8"} {
@@ -149,9 +150,11 @@ func (in *Instruction) MatrixBits() (factor, sum int) {
 		return 64, 64
 	case in.Has("TF32"):
 		return 32, 32
-	case in.Has("S4", "U4"):
+	case in.Opcode == "BMMA":
+		return 1, 32
+	case in.Has("S4", "U4") || in.Opcode == "OMMA":
 		return 4, 32
-	case in.Has("S8", "U8", "E4M3", "E5M2"):
+	case in.Has("S8", "U8", "E4M3", "E5M2") || in.Opcode == "QMMA":
 		return 8, 32
 	case in.Has("F32"):
 		return 16, 32
@@ -166,7 +169,8 @@ func fragments(in *Instruction, operand int) int {
 	if in.Opcode == "HMMA" && m == 8 {
 		return 2 // Volta's steps
 	}
-	return max([4]int{m * n * sum, m * k * factor, k * n * factor, m * n * sum}[operand%4]/warpBits, 1)
+	// Further operands hold scales or a pattern of sparsity.
+	return max([]int{m * n * sum, m * k * factor, k * n * factor, m * n * sum, 0}[min(operand, 4)]/warpBits, 1)
 }
 
 func warpgroupFragments(in *Instruction, operand int) int {

@@ -40,6 +40,15 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
+// List joins the items for a message, and only counts those that are too many to read.
+func List(items []string) string {
+	const most = 40
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	}
+	return strings.Join(items, ", ")
+}
+
 // ErrTooLarge is wrapped by the error for a file past its limit.
 var ErrTooLarge = errors.New("past the size limit")
 

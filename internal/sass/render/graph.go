@@ -17,22 +17,34 @@ const (
 	callColour = "#57606a"
 )
 
-// Graph returns the kernels' control-flow graphs in Graphviz's language, a cluster for each.
-func Graph(kernels []*sass.Kernel) string {
-	root := dot.NewGraph(dot.Directed)
-	for i, k := range kernels {
-		cluster := root.Subgraph(fmt.Sprintf("%09d", i), dot.ClusterOption{}) // they are written in the order of these names
-		cluster.Attr("label", quote(fmt.Sprintf("%s (%v)", k.Name, k.Arch)))
-		draw(cluster, flow.Of(k))
-	}
-	return root.String()
+// Graph is the control-flow graphs of some kernels, a cluster for each.
+type Graph struct {
+	root    *dot.Graph
+	kernels int
 }
+
+// NewGraph returns one that is empty.
+func NewGraph() *Graph { return &Graph{root: dot.NewGraph(dot.Directed)} }
+
+// Add draws a kernel's own code.
+func (g *Graph) Add(k *sass.Kernel) {
+	g.kernels++
+	cluster := g.root.Subgraph(inOrder(g.kernels), dot.ClusterOption{})
+	cluster.Attr("label", quote(fmt.Sprintf("%s (%v)", k.Name, k.Arch)))
+	draw(cluster, flow.Of(k))
+}
+
+// String returns the graph in Graphviz's language.
+func (g *Graph) String() string { return g.root.String() }
+
+// inOrder names clusters and nodes, which are written in the order of their names.
+func inOrder(n int) string { return fmt.Sprintf("%09d", n) }
 
 func draw(cluster *dot.Graph, g *flow.Graph) {
 	k := g.Kernel
 	nodes := make([]dot.Node, g.BlockOf(lastOfCode(g))+1)
 	for b := range nodes {
-		nodes[b] = cluster.Node(fmt.Sprintf("%09d", b)).Box().Attr("fontname", "monospace").Attr("label", blockLabel(k, g.Blocks[b]))
+		nodes[b] = cluster.Node(inOrder(b)).Box().Attr("fontname", "monospace").Attr("label", blockLabel(k, g.Blocks[b]))
 	}
 	connect := func(from, to int, attributes ...any) {
 		if to != flow.None && to < len(nodes) {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"strings"
 
@@ -14,9 +13,6 @@ import (
 var (
 	jsonStart = regexp.MustCompile(`^(\[\s*)?\{\s*["}]`)
 
-	// nvdisasm's JSON leaves out the comma between a register and some addresses: R5[R19].
-	lostComma = regexp.MustCompile(`\b(U?R(?:\d+|Z))\[`)
-
 	errForeignJSON = errors.New("this JSON is neither that of `nvdisasm -json` nor Compiler Explorer's")
 )
 
@@ -24,17 +20,14 @@ var (
 func (s *scanner) json(text string) error {
 	decoder := json.NewDecoder(strings.NewReader(text))
 	for {
-		var document json.RawMessage
-		err := decoder.Decode(&document)
-		switch {
-		case errors.Is(err, io.EOF):
+		var err error
+		switch rest := trimLeft(text[decoder.InputOffset():]); {
+		case rest == "":
 			return nil
-		case err != nil:
-			return fmt.Errorf("the JSON is damaged or cut short: %w", err)
-		case document[0] == '[':
-			err = s.nvdisasmJSON(document)
+		case rest[0] == '[':
+			err = s.nvdisasmJSON(decoder)
 		default:
-			err = s.explorerJSON(document)
+			err = s.explorerJSON(decoder)
 		}
 		if err != nil {
 			return err
@@ -42,7 +35,17 @@ func (s *scanner) json(text string) error {
 	}
 }
 
-func (s *scanner) nvdisasmJSON(document []byte) error {
+func decode[T any](decoder *json.Decoder, into *T) error {
+	err := decoder.Decode(into)
+	if _, foreign := errors.AsType[*json.UnmarshalTypeError](err); foreign {
+		return errForeignJSON
+	} else if err != nil {
+		return fmt.Errorf("the JSON is damaged or cut short: %w", err)
+	}
+	return nil
+}
+
+func (s *scanner) nvdisasmJSON(decoder *json.Decoder) error {
 	var header struct {
 		SM struct{ Version struct{ Major, Minor uint8 } }
 	}
@@ -51,7 +54,9 @@ func (s *scanner) nvdisasmJSON(document []byte) error {
 		Start        uint32
 		Instructions []struct{ Predicate, Opcode, Operands string } `json:"sass-instructions"`
 	}
-	if json.Unmarshal(document, &[]any{&header, &functions}) != nil || functions == nil {
+	if err := decode(decoder, &[]any{&header, &functions}); err != nil {
+		return err
+	} else if functions == nil {
 		return errForeignJSON
 	}
 	s.startModule()
@@ -69,7 +74,10 @@ func (s *scanner) nvdisasmJSON(document []byte) error {
 			if in.Predicate != "" {
 				in.Opcode = "@" + strings.TrimPrefix(in.Predicate, "@") + " " + in.Opcode
 			}
-			operands := strings.ReplaceAll(lostComma.ReplaceAllString(in.Operands, "$1,["), ",", ", ")
+			if first, rest, ok := strings.Cut(in.Operands, "["); ok && isRegister(first[strings.LastIndexByte(first, ',')+1:]) {
+				in.Operands = first + ",[" + rest // nvdisasm leaves out this comma, as in LDL R5[R19]
+			}
+			operands := strings.ReplaceAll(in.Operands, ",", ", ")
 			m := margin{address: uint64(f.Start) + uint64(i)*uint64(instructionBytes(s.module.arch)), addressed: true}
 			if err := s.instruction(m, oneLine(in.Opcode+" "+operands)+";"); err != nil {
 				return err
@@ -79,7 +87,7 @@ func (s *scanner) nvdisasmJSON(document []byte) error {
 	return nil
 }
 
-func (s *scanner) explorerJSON(document []byte) error {
+func (s *scanner) explorerJSON(decoder *json.Decoder) error {
 	var result struct {
 		Asm []struct {
 			Text    string
@@ -87,7 +95,9 @@ func (s *scanner) explorerJSON(document []byte) error {
 			Source  sass.SourceLine
 		}
 	}
-	if json.Unmarshal(document, &result) != nil || result.Asm == nil {
+	if err := decode(decoder, &result); err != nil {
+		return err
+	} else if result.Asm == nil {
 		return errForeignJSON
 	}
 	for _, item := range result.Asm {

@@ -110,7 +110,7 @@ func (f *function) parse() ([]sass.Instruction, error) {
 			}
 		}
 		for _, name := range targets {
-			if at, ok := f.labels[trim(name)]; ok {
+			if at, ok := f.labels[trim(name)]; ok && at < len(code) {
 				in.Targets = append(in.Targets, int(f.address)+int(f.pcOf(at)))
 			}
 		}

@@ -18,6 +18,7 @@ type table struct {
 	source    int // the column, once a header row has named it
 	headed    bool
 	buffer    bufio.Reader
+	reader    *csv.Reader // of the buffer
 
 	// Beside the CUDA source, instructions come in the order of its lines, and some come twice. They are read at the end.
 	correlated bool
@@ -35,7 +36,7 @@ var rowPattern = regexp.MustCompile(`(?i)^(?:"[^"]*"|(?:[#\d]+[,;])?(?:0x[0-9a-f
 
 // holds reports whether a line is a row.
 func (t *table) holds(line string) bool {
-	if t.headed && strings.Contains(line, string(t.separator)+"0x") {
+	if t.headed && (strings.Contains(line, string(t.separator)+"0x") || strings.HasPrefix(line, `"0x`)) {
 		return true // whatever its first column is
 	}
 	if c := line[0]; strings.IndexByte(`"#afks`, c|' ') < 0 && !isDigit(c) {
@@ -51,14 +52,17 @@ func (t *table) holds(line string) bool {
 
 func (t *table) cells(line string) ([]string, error) {
 	t.buffer.Reset(strings.NewReader(line))
-	reader := csv.NewReader(&t.buffer)
-	reader.Comma, reader.TrimLeadingSpace = t.separator, t.separator != '\t'
-	cells, err := reader.Read()
+	if t.reader == nil {
+		t.reader = csv.NewReader(&t.buffer)
+		t.reader.FieldsPerRecord, t.reader.ReuseRecord = -1, true
+	}
+	t.reader.Comma, t.reader.TrimLeadingSpace = t.separator, t.separator != '\t'
+	cells, err := t.reader.Read()
 	if malformed, ok := errors.AsType[*csv.ParseError](err); ok {
 		return nil, fmt.Errorf("%w; is the file cut short?", malformed.Err)
 	}
 	for i := range cells {
-		cells[i] = withoutEmphasis(trim(cells[i]))
+		cells[i] = trim(cells[i])
 	}
 	return cells, err
 }
@@ -75,7 +79,7 @@ func (s *scanner) row(line string) error {
 	}
 	// A page that shows CUDA beside SASS has two columns of this name, and the last is the SASS.
 	for i, cell := range slices.Backward(cells) {
-		if strings.EqualFold(cell, "Source") {
+		if len(cell) == len("Source") && strings.EqualFold(cell, "Source") {
 			t.source, t.headed, t.correlated = i, true, slices.Index(cells, cell) < i
 			return nil
 		}
@@ -89,16 +93,20 @@ func (s *scanner) row(line string) error {
 			}
 		}
 	}
+	var text string
+	if column < len(cells) {
+		text = withoutEmphasis(cells[column])
+	}
 	switch {
-	case m.addressed && (column >= len(cells) || cells[column] == ""):
+	case m.addressed && text == "":
 		return errors.New("the row has an address but no instruction")
 	case t.correlated && m.addressed && s.function != nil:
-		t.held = append(t.held, heldRow{s.function.name, cells[column], m.address, s.number})
+		t.held = append(t.held, heldRow{s.function.name, text, m.address, s.number})
 		return nil
 	case t.correlated:
 		return nil
-	case m.addressed || column < len(cells) && s.isInstruction(cells[column]):
-		return s.instruction(m, cells[column])
+	case m.addressed || s.isInstruction(text):
+		return s.instruction(m, text)
 	}
 	s.passOver(line)
 	return nil

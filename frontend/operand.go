@@ -118,6 +118,11 @@ func cutNumberSuffixes(text string, o *sass.Operand) string {
 
 var errRegister = errors.New("there is no such register")
 
+func isRegister(name string) bool {
+	_, err := parseRegister(name)
+	return err == nil
+}
+
 // parseRegister reads a name such as R7, URZ, P0 or UPT.
 func parseRegister(name string) (sass.Reg, error) {
 	uniform := name != "" && name[0]|' ' == 'u'
@@ -181,7 +186,7 @@ func parseSet(text string, o *sass.Operand) error {
 // and a pair before it holds a bank or a descriptor.
 func parseBrackets(text string, o *sass.Operand) error {
 	first, last, end := strings.IndexByte(text, '['), strings.LastIndexByte(text, '['), strings.LastIndexByte(text, ']')
-	if _, err := parseRegister(text[:first]); end < last || err == nil {
+	if end < last || isRegister(text[:first]) {
 		return errOperand
 	}
 	switch prefix := text[:first]; prefix {

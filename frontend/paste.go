@@ -112,8 +112,8 @@ func (s *scanner) isInstruction(text string) bool {
 	upper := strings.ToUpper(opcode)
 	known, adjacent := sass.IsOpcode(upper), s.lastCode > 0 && s.lastCode == s.number-1
 	first, _, _ := strings.Cut(operands, ",")
-	switch _, err := parseRegister(first); {
-	case known && err == nil && isName(form): // the common case, which needs no pattern
+	switch {
+	case known && isRegister(first) && isName(form): // the common case, which needs no pattern
 		return true
 	case !known && len(opcode) < 3 || !isName(form) || !isLetter(form[0]) || form[len(form)-1] == '.' || ptxPattern.MatchString(text):
 		return damagedPattern.MatchString(text) && !ptxPattern.MatchString(text)

@@ -31,16 +31,23 @@ func (s *scanner) instruction(m margin, text string) error {
 	if word == len(f.words) {
 		word = noWord
 	}
-	// Prose within code may be a damaged instruction, unless the addresses leave no room for one.
-	switch followsOn := m.addressed && pc <= f.pcOf(len(f.lines))+pc%16; {
-	case len(f.lines) == 0 || f.hole != nil:
-	case s.cut != 0:
-		f.hole = textfile.Errorf(s.path, s.cut, "lines of %s are left out here", f.name)
-	case s.prose != 0 && !followsOn:
-		f.hole = textfile.Errorf(s.path, s.prose, "this line lies within %s, and is not an instruction", f.name)
+	if f.hole == nil && len(f.lines) > 0 {
+		f.hole = s.holeBefore(pc, m.addressed)
 	}
 	f.lines = append(f.lines, codeLine{text: text, control: m.control, number: s.number, word: word, pc: pc, source: s.source})
 	s.lastCode, s.cut, s.prose = s.number, 0, 0
+	return nil
+}
+
+// holeBefore returns an error if lines may be missing before an instruction. Prose within code
+// may be a damaged instruction, unless the addresses leave no room for one.
+func (s *scanner) holeBefore(pc uint32, addressed bool) error {
+	switch f := s.function; {
+	case s.cut != 0:
+		return textfile.Errorf(s.path, s.cut, "lines of %s are left out here", f.name)
+	case s.prose != 0 && (!addressed || pc > f.pcOf(len(f.lines))+pc%16): // a scheduling word may lie between
+		return textfile.Errorf(s.path, s.prose, "this line lies within %s, and is not an instruction", f.name)
+	}
 	return nil
 }
 

@@ -96,8 +96,8 @@ Address;Source;Samples
 	"Nsight Compute text": {"k", `------------------ ------------------------ ------ ------
 Kernel Name        k
 ------------------ ------------------------ ------ ------
-Address            Source                   Warp S Addres
-                                            tall S s Spac
+Address            Source                   Warp S Access
+                                            tall S  Opera
 0x7a11c0de0100           LDS R2, [R4+0x10]  17     Shared
 0x7a11c0de0110           FADD R3, R2, -R3 0 -
 0x7a11c0de0120     @!P0  BRA 0x7a11c0de0100 0      -
@@ -143,7 +143,7 @@ End of assembler dump.`, false},
 	"bare addresses":            {"kernel", "0ff0: LDS R2, [R4+0x10];\n1000: FADD R3, R2, -R3;\n1010: @!P0 BRA 0xff0;\n1020: EXIT;", false},
 	"a Markdown table":          {"kernel", "| pc | SASS | n |\n|---|---|---|\n| 0x10 | LDS R2, [R4+0x10] | 1 |\n| 0x20 | FADD R3, R2, -R3 | 1 |\n| 0x30 | @!P0 BRA 0x10 | 1 |\n| 0x40 | EXIT | 1 |", false},
 	"grep -n in colour":         {"kernel", "k.sass:7:  /*0000*/ \x1b[01;31mLDS\x1b[m R2, [R4+0x10] ;\nk.sass-8-  /*0010*/ FADD R3, R2, -R3 ;\nk.sass-9- /*0020*/ @!P0 BRA 0x0 ;\nk.sass-10- /*0030*/ EXIT ;", false},
-	"typed in lower case":       {"top", "top: lds r2, [r4+0x10]\nfadd r3,r2,-r3 # subtract\n@!p0 bra top\nexit", false},
+	"typed in lower case":       {"top", "top: lds r2, [r4+0x10]\nfadd r3,r2,-r3 # subtract\n@!p0 bra top\nexit /* all */ # done", false},
 }
 
 func dialect(name string) string { return strings.ReplaceAll(dialects[name].text, "´", "`") }

@@ -30,17 +30,19 @@ func (s *scanner) header(line string) bool {
 	if word, _ := cutField(line); sass.IsOpcode(opcodeOf(word)) {
 		return false
 	}
-	if m := functionPattern.FindStringSubmatch(line); m != nil {
-		s.startFunction(trim(withoutEmphasis(m[1] + m[2] + m[3])))
-	} else if m := usagePattern.FindStringSubmatch(line); m != nil {
-		s.usageOf = m[1]
-	} else if m := modulePattern.FindStringSubmatch(line); m != nil {
-		s.moduleHeader(line, m[1])
-	} else if s.usageOf != "" && strings.EqualFold(line[:min(4, len(line))], "REG:") {
+	function, usage, module := functionPattern.FindStringSubmatch(line), usagePattern.FindStringSubmatch(line), modulePattern.FindStringSubmatch(line)
+	switch {
+	case function != nil:
+		s.startFunction(trim(withoutEmphasis(strings.Join(function[1:], ""))))
+	case usage != nil:
+		s.usageOf = usage[1]
+	case module != nil:
+		s.moduleHeader(line, module[1])
+	case s.usageOf != "" && strings.EqualFold(line[:min(4, len(line))], "REG:"):
 		s.module.usage[s.usageOf], s.usageOf = strings.ToUpper(line), ""
-	} else if dumpPattern.MatchString(line) {
+	case dumpPattern.MatchString(line):
 		s.function = nil
-	} else {
+	default:
 		return false
 	}
 	return true

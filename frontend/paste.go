@@ -107,7 +107,9 @@ func (s *scanner) isInstruction(text string) bool {
 		return true
 	}
 	statement, _, terminated := strings.Cut(text, ";")
-	form, operands := cutField(trim(strings.TrimSuffix(statement, "}")))
+	statement, _, _ = strings.Cut(statement, "/*")
+	statement, _, _ = strings.Cut(statement, "#")
+	form, operands := cutField(strings.TrimRight(statement, "} \t"))
 	opcode := opcodeOf(form)
 	upper := strings.ToUpper(opcode)
 	known, adjacent := sass.IsOpcode(upper), s.lastCode > 0 && s.lastCode == s.number-1

@@ -143,6 +143,7 @@ func TestCriticalChain(t *testing.T) {
 		"IADD3 R0, R0, 0x4, RZ / LDS R1, [R0] / FADD R2, R1, R2":       "false 31 [0 1 2]",
 		"LDC R1, c[0x3][R1+0x10] / IADD3 RZ, RZ, RZ, RZ / MOV R2, RZ":  "true 26 [0]",
 		"@!PT MUFU.RCP R2, R2 / ISETP.NE.AND P0, PT, R1, RZ, P0 / NOP": "true 4 [1]",
+		"ISETP.NE.AND P0, PT, R1, RZ, PT / @P0 MOV R1, R2":             "true 17 [0 1]",
 		"NOP": "false 0 []",
 	} {
 		chain := run(t, code).Chain

@@ -62,8 +62,9 @@ func (j *job) latencies(ctx context.Context) ([]machine.Cycle, error) {
 
 // node is a step of some iteration, on a machine that waits for nothing but results.
 type node struct {
-	done  machine.Cycle
-	after int // the node whose result it waits for longest, or -1
+	done    machine.Cycle
+	latency machine.Cycle // from the result that it waits for; a guard is needed earlier than other operands
+	after   int           // the node whose result it waits for longest, or -1
 }
 
 // dataflow returns the nodes of some iterations, one after another.
@@ -72,19 +73,22 @@ func (j *job) dataflow(latencies []machine.Cycle, iterations int) []node {
 	nodes := make([]node, iterations*len(latencies))
 	var uses []sass.Use
 	for n := range nodes {
-		position, start := n%len(latencies), machine.Cycle(0)
-		uses, nodes[n].after = j.step(position).AppendUses(uses[:0]), -1
-		if j.step(position).IsNever() {
+		in, latency := j.step(n%len(latencies)), latencies[n%len(latencies)]
+		if nodes[n].after = -1; in.IsNever() || latency == 0 {
 			continue
 		}
+		uses, nodes[n] = in.AppendUses(uses[:0]), node{done: latency, latency: latency, after: -1}
 		for _, use := range uses {
+			wait := latency
+			if use.Reg == in.Guard.Reg {
+				wait += j.config.SM.GuardDelay
+			}
 			for _, writer := range writers[use.Reg:][:use.Count] {
-				if !use.Written && writer >= 0 && nodes[writer].done > start {
-					start, nodes[n].after = nodes[writer].done, writer
+				if !use.Written && writer >= 0 && nodes[writer].done+wait > nodes[n].done {
+					nodes[n] = node{nodes[writer].done + wait, wait, writer}
 				}
 			}
 		}
-		nodes[n].done = start + latencies[position]
 		for _, use := range uses {
 			for r := 0; use.Written && r < use.Count; r++ {
 				writers[int(use.Reg)+r] = n
@@ -116,9 +120,9 @@ func (j *job) criticalChain(latencies []machine.Cycle) Chain {
 	for n := longest; n >= 0 && nodes[n].done > 0; n = nodes[n].after {
 		within = append(within, n)
 	}
-	chain := j.chainOf(within, latencies, 1)
+	chain := j.chainOf(nodes, within, 1)
 	if cycle, span := cycleBefore(nodes, last+fastestGrowing, length); span > 0 {
-		if carried := j.chainOf(cycle, latencies, span); 2*carried.Cycles >= chain.Cycles {
+		if carried := j.chainOf(nodes, cycle, span); 2*carried.Cycles >= chain.Cycles {
 			carried.Carried = true
 			return carried
 		}
@@ -138,17 +142,17 @@ func cycleBefore(nodes []node, n, length int) (cycle []int, span int) {
 	return nil, 0
 }
 
-// chainOf takes its nodes from last to first.
-func (j *job) chainOf(nodes []int, latencies []machine.Cycle, span int) Chain {
+// chainOf takes its members from last to first, and starts it at the one that comes first in the path.
+func (j *job) chainOf(nodes []node, members []int, span int) Chain {
 	chain, shares, first := Chain{Links: []Link{}}, map[string]machine.Cycle{}, 0
-	for _, n := range slices.Backward(nodes) {
-		position := n % len(latencies)
+	for _, n := range slices.Backward(members) {
+		position, latency := n%len(j.path.Steps), nodes[n].latency
 		if len(chain.Links) > 0 && position < chain.Links[first].position {
 			first = len(chain.Links)
 		}
-		chain.Links = append(chain.Links, Link{j.instruction(position), latencies[position], position})
-		chain.Cycles += float64(latencies[position])
-		shares[j.step(position).Opcode] += latencies[position]
+		chain.Links = append(chain.Links, Link{j.instruction(position), latency, position})
+		chain.Cycles += float64(latency)
+		shares[j.step(position).Opcode] += latency
 	}
 	chain.Cycles, chain.Links = rounded(chain.Cycles/float64(span)), append(chain.Links[first:], chain.Links[:first]...)
 	chain.opcodes = slices.SortedFunc(maps.Keys(shares), func(a, b string) int { return cmp.Or(cmp.Compare(shares[b], shares[a]), cmp.Compare(a, b)) })

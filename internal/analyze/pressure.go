@@ -115,15 +115,17 @@ func (j *job) timeline(s *state, chain Chain) []Issue {
 }
 
 // The shares of an iteration from which a unit, or else the critical chain, is called the bottleneck.
+// Issue needs more than the other units, since every instruction counts towards it.
 const (
-	saturated = 0.8
-	dominant  = 0.6
+	saturated      = 0.75
+	saturatedIssue = 0.9
+	dominant       = 0.6
 )
 
 // bottleneck returns a key for scripts and a phrase for people.
 func (r *Report) bottleneck() (kind, phrase string) {
 	unit := r.Units[0] // there is always issue
-	if unit.Pressure >= saturated && unit.Cycles >= r.Chain.Cycles {
+	if (unit.Pressure >= saturatedIssue || unit.Pressure >= saturated && unit.Name != "issue") && unit.Cycles >= r.Chain.Cycles {
 		return unit.Name, fmt.Sprintf("throughput of the %s unit (%s), which is busy %.0f%% of the time", unit.Name, firstFew(unit.Opcodes), 100*unit.Pressure)
 	}
 	if r.Chain.Cycles >= dominant*r.Cycles {

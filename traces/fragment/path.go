@@ -14,10 +14,12 @@ type Path struct {
 	Closed bool // the last step leads back to the first
 }
 
-// MaxSteps is the length of the longest path.
-const MaxSteps = 1 << 16
+const (
+	maxSteps = 1 << 16
+	maxDepth = 32 // of the calls that are followed
+)
 
-var errTooLong = fmt.Errorf("the path has more than %d instructions", MaxSteps)
+var errTooLong = fmt.Errorf("the path has more than %d instructions", maxSteps)
 
 // FindPath returns a way round a loop or, if that is nil, from the first instruction to the end. It goes through
 // the functions that are called, and through no inner loop twice. A conditional branch falls through, unless
@@ -43,6 +45,7 @@ type finder struct {
 	graph *flow.Graph
 	taken map[int]bool
 	calls map[int][]int // the path through each callee; nil while it is being found, which cuts recursion short
+	depth int
 }
 
 var errNoWay = errors.New("with the branches going as they do, there is no way through the code")
@@ -59,7 +62,7 @@ func (f *finder) from(start int, loop *flow.Loop) ([]int, error) {
 		if err != nil {
 			return nil, err
 		}
-		if steps = append(append(steps, i), callee...); len(steps) > MaxSteps {
+		if steps = append(append(steps, i), callee...); len(steps) > maxSteps {
 			return nil, errTooLong
 		}
 	}
@@ -68,11 +71,13 @@ func (f *finder) from(start int, loop *flow.Loop) ([]int, error) {
 
 func (f *finder) call(callee int) ([]int, error) {
 	steps, known := f.calls[callee]
-	if known || callee == flow.None {
+	if known || callee == flow.None || f.depth == maxDepth {
 		return steps, nil
 	}
 	f.calls[callee] = nil
+	f.depth++
 	steps, err := f.from(callee, nil)
+	f.depth--
 	if errors.Is(err, errNoWay) {
 		return nil, nil // it never returns, as after a failed assertion
 	}

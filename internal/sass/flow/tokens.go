@@ -58,11 +58,12 @@ func (g *Graph) applyToken(i int, stack *token) (falling, jumping *token) {
 	if pusher == "" || in.IsNever() {
 		return stack, stack
 	}
-	for top != nil && top.pusher != pusher {
+	const deepest = 256 // more than any compiler nests
+	for n := 0; top != nil && top.pusher != pusher && n < deepest; n++ {
 		top = top.below
 	}
 	switch {
-	case top == nil:
+	case top == nil || top.pusher != pusher:
 		return stack, stack
 	case top.target == i && in.Has("S"): // Tesla marks the join itself
 		return top.below, top.below

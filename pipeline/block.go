@@ -42,7 +42,7 @@ func (s *sm) admit(a arrival) {
 		*w = warp{number: number, slot: a.slot, core: &s.cores[(number+turn)%len(s.cores)], board: board, booked: starts, codeLine: -1}
 		w.watched = s.logged || a.block == 0 && i == 0
 		s.history.started[number], s.history.issued[number] = starts, starts
-		w.fetched = s.fetch.instruction(w, &s.ops[0], starts+s.config.Branch.Taken+s.config.Branch.Refetch)
+		w.fetched = s.fetch.instruction(w, &s.ops[0], starts+s.config.Branch.Taken+s.config.Branch.Refetch, false)
 		s.plan(w)
 	}
 }

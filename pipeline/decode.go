@@ -34,7 +34,8 @@ type op struct {
 	latency, perValue cycle
 	freeze, shadow    cycle
 	interval, adu     machine.Ticks
-	transfer          cycle // of its operands to a unit that the SM shares
+	owes              machine.Ticks // the part of a freeze that its register traffic causes
+	transfer          cycle         // of its operands to a unit that the SM shares
 	lsu               int
 
 	passesBarrier bool // it can issue in the few cycles before a barrier holds the warp
@@ -77,6 +78,11 @@ func decode(k *sass.Kernel, c *gpu.Config) *program {
 		for streak := range o.reads {
 			o.reads[streak] = countReads(uses[max(i-streak, 0):i+1], c.SM.RegisterBanks)
 		}
+		if o.unit.queued() {
+			o.owes = machine.TicksOf(c.SM.ResultFreeze * float64(resultRegisters(uses[i])))
+		} else if slices.ContainsFunc(uses[i], func(u sass.Use) bool { return isSource(u) && u.Count > 1 }) {
+			o.owes = machine.TicksOf(c.Class[o.class.String()].AddendFreeze)
+		}
 		o.passesBarrier = o.unit > unitNone && o.unit < unitBranch && o.class != sass.Warpgroup && in.Opcode != "CS2R"
 		o.fallsThrough = o.class != sass.Branch || slices.ContainsFunc(uses[i], func(u sass.Use) bool { return u.Reg >= sass.P0 && u.Reg < sass.UPT })
 		o.waitsAfter = in.Opcode == "DEPBAR"
@@ -108,7 +114,7 @@ func (o *op) setClass(in *sass.Instruction, c *gpu.Config) {
 			if len(in.Operands) > 1 && in.Operands[1].Kind == sass.Register {
 				m = 0
 			}
-			row.LSU = (4*m + n) * k * factor / 8 / machine.LineBytes / 4
+			row.LSU = (m + n) * k * factor / 8 / machine.LineBytes / 4
 		}
 	}
 	for _, operand := range in.Operands {
@@ -128,6 +134,7 @@ func (o *op) setAccess(in *sass.Instruction) {
 		Size:    in.AccessBytes(),
 		Returns: o.class != sass.Store && (o.class != sass.Atomic || in.Outputs() > 0),
 		Bypass:  in.Has("BYPASS", "CG", "CV") || in.Has("STRONG", "MMIO") && in.Has("GPU", "SYS"),
+		Copies:  o.class == sass.Copy,
 		Merges:  in.Has("POPC"),
 	}
 	if in.Opcode == "LDSM" || in.Opcode == "STSM" {

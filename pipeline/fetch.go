@@ -51,7 +51,7 @@ func newFetchUnit(c *gpu.Config, p *program) fetchUnit {
 const lookahead = codeLineBytes / 16
 
 // instruction returns when a warp has an instruction that it asks for now, and prefetches the lines after it.
-func (f *fetchUnit) instruction(w *warp, op *op, now cycle) cycle {
+func (f *fetchUnit) instruction(w *warp, op *op, now cycle, jumped bool) cycle {
 	w.codeLine = op.codeLine
 	first, line := int(op.codeLine), &f.lines[op.codeLine]
 	if w.core.code.holds(first) {
@@ -64,6 +64,9 @@ func (f *fetchUnit) instruction(w *warp, op *op, now cycle) cycle {
 	// Sub-cores that ask for a line together get it in one go.
 	if line.sent < now-lookahead {
 		line.sent = f.nearPort.Reserve(now, f.nearInterval)
+	}
+	if jumped {
+		now += f.config.ICache.NearLatency
 	}
 	return max(now, line.arrives, line.sent-lookahead)
 }

@@ -45,10 +45,15 @@ func (s *sm) issue(core *subCore, w *warp, now cycle) {
 	}
 	w.next = e.Next
 	if next := &s.ops[w.next]; next.codeLine != w.codeLine || fetchFrom > now {
-		w.fetched = s.fetch.instruction(w, next, fetchFrom)
+		w.fetched = s.fetch.instruction(w, next, fetchFrom, fetchFrom > now)
 	}
 	s.plan(w)
 }
+
+var (
+	oneCycle = cycle(1).Ticks()
+	maxOwed  = 8 * oneCycle // any more results are written before arithmetic comes again
+)
 
 // startPipe times an instruction of fixed latency.
 func (s *sm) startPipe(core *subCore, w *warp, op *op, now cycle) {
@@ -66,6 +71,9 @@ func (s *sm) startPipe(core *subCore, w *warp, op *op, now cycle) {
 	if now < core.tensor.Free() && op.unit < unitUniform {
 		frozen += op.busy // a warpgroup product has the registers in every other cycle
 	}
+	if core.owed += op.owes; core.owed >= oneCycle && (op.unit == unitFP32 || op.owes > 0) {
+		frozen, core.owed = frozen+1, core.owed-oneCycle
+	}
 	if frozen > 0 {
 		if core.freeze(now, frozen); op.Delay == 1 {
 			w.frozen = core.dispatch.closedFor
@@ -79,7 +87,7 @@ func (s *sm) startPipe(core *subCore, w *warp, op *op, now cycle) {
 // startProduct times a warpgroup's matrix product. The warp goes on, and waits for its groups of products later.
 func (s *sm) startProduct(core *subCore, w *warp, op *op, now cycle) {
 	start := max(core.tensor.Reserve(now, op.interval), s.l1.Stream(now, op.lsu)-op.busy)
-	core.occupy(op.unit, now+1, start-3*op.busy) // a few more may wait behind the one that runs
+	core.occupy(op.unit, now+1, start-8*op.busy) // a few more may wait behind the one that runs
 	if done := start + op.busy + op.latency; op.closesGroup {
 		w.products = [...]cycle{done, w.products[0], w.products[1], w.products[2]}
 	}
@@ -88,6 +96,7 @@ func (s *sm) startProduct(core *subCore, w *warp, op *op, now cycle) {
 // enqueue times an instruction that waits in a queue for its unit.
 func (s *sm) enqueue(core *subCore, w *warp, op *op, e *traces.Event, now cycle) {
 	core.readOperands(op.reads[0], now, 0)
+	core.owed = min(core.owed+op.owes, maxOwed)
 	if op.unit == unitLG {
 		s.accessGlobal(core, w, op, e, now)
 		return
@@ -162,6 +171,10 @@ func (s *sm) steer(w *warp, op *op, e *traces.Event, now cycle) (fetchFrom cycle
 		fetchFrom = w.held + branch.Refetch
 	case op.class == sass.WarpgroupWait:
 		w.hold(w.products[min(op.groupsAllowed, len(w.products)-1)], machine.Barrier)
+		if w.held > w.booked {
+			s.part.counts[w.next].stalls[machine.Barrier] += int64(w.held - w.booked)
+			w.booked = w.held
+		}
 	case op.class == sass.Join:
 		w.hold(now+op.latency, machine.BranchResolving)
 	case op.class == sass.Fence && !op.unit.queued():

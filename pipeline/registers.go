@@ -25,6 +25,16 @@ func sourceRegisters(uses []sass.Use) (n int) {
 	return n
 }
 
+// resultRegisters counts the general registers that an instruction writes.
+func resultRegisters(uses []sass.Use) (n int) {
+	for _, use := range uses {
+		if use.Written && use.Reg < sass.RZ {
+			n += use.Count
+		}
+	}
+	return n
+}
+
 // countReads counts the distinct registers that each bank must deliver to the last of a run of instructions.
 // The reuse cache has an entry for each bank and operand slot, which any read there empties unless it has the reuse flag.
 func countReads(run [][]sass.Use, banks int) (reads bankReads) {

@@ -84,6 +84,7 @@ type subCore struct {
 	queues   [numUnits - unitSpecial]queue
 	special  machine.Server
 	operands machine.Server // the path from the registers to the units that the SM shares
+	owed     machine.Ticks  // parts of a freeze that arithmetic has yet to serve
 	code     lineCache
 	tensor   machine.Server // for warpgroup products
 }

@@ -23,6 +23,7 @@ type Config struct {
 		RegisterUnit   int           `toml:"register_unit"   range:"1 8192"`
 		RegisterBanks  int           `toml:"register_banks"  range:"1 4"`
 		ReadWindow     machine.Cycle `toml:"read_window"     range:"1 100"`
+		ResultFreeze   float64       `toml:"result_freeze" range:"0 100"`
 		SharedKiB      []int         `toml:"shared_kib"      range:"0 4096"`
 		SharedReserved int           `toml:"shared_reserved" range:"0 65536"`
 		SharedUnit     int           `toml:"shared_unit"     range:"1 65536"`
@@ -67,6 +68,7 @@ type Config struct {
 	ICache struct {
 		KiB          int           `toml:"kib"           range:"1 65536"`
 		NearKiB      int           `toml:"near_kib" range:"1 65536"`
+		NearLatency  machine.Cycle `toml:"near_latency" range:"0 1e4"`
 		NearInterval float64       `toml:"near_interval" range:"0 1e4"`
 		PreloadedKiB int           `toml:"preloaded_kib" range:"0 1048576"`
 		FirstLatency machine.Cycle `toml:"first_latency" range:"0 1e6"`
@@ -90,14 +92,15 @@ type Config struct {
 
 // Class is the timing of one class of instructions.
 type Class struct {
-	Unit     string        `toml:"unit"      oneof:"none alu fp32 imad fp16 fp64 tensor uniform branch special mio"`
-	Interval float64       `toml:"interval"  range:"0 1e4"`
-	Latency  machine.Cycle `toml:"latency"   range:"0 1e6"`
-	Freeze   machine.Cycle `toml:"freeze" range:"0 1e4"`
-	Shadow   machine.Cycle `toml:"shadow" range:"0 1e4"`
-	ADU      float64       `toml:"adu"       range:"0 1e4"`
-	LSU      int           `toml:"lsu"       range:"0 1e4"`
-	PerValue machine.Cycle `toml:"per_value" range:"0 1e4"`
+	Unit         string        `toml:"unit"      oneof:"none alu fp32 imad fp16 fp64 tensor uniform branch special mio"`
+	Interval     float64       `toml:"interval"  range:"0 1e4"`
+	Latency      machine.Cycle `toml:"latency"   range:"0 1e6"`
+	Freeze       machine.Cycle `toml:"freeze" range:"0 1e4"`
+	AddendFreeze float64       `toml:"addend_freeze" range:"0 1e4"`
+	Shadow       machine.Cycle `toml:"shadow" range:"0 1e4"`
+	ADU          float64       `toml:"adu"       range:"0 1e4"`
+	LSU          int           `toml:"lsu"       range:"0 1e4"`
+	PerValue     machine.Cycle `toml:"per_value" range:"0 1e4"`
 }
 
 // L1 is an SM's load-store unit, with its data cache and shared memory.
@@ -109,12 +112,16 @@ type L1 struct {
 	PassLatency     machine.Cycle `toml:"pass_latency"    range:"0 1e4"`
 	PassInterval    float64       `toml:"pass_interval"   range:"0 1e4"`
 	SubCoreInterval float64       `toml:"sub_core_interval" range:"0 1e4"`
+	GlobalQueue     int           `toml:"global_queue" range:"1 255"`
+	GlobalBacklog   machine.Cycle `toml:"global_backlog" range:"0 1e6"`
+	CombineLatency  machine.Cycle `toml:"combine_latency" range:"0 1e6"`
 	LoadQueue       int           `toml:"load_queue" range:"1 255"`
 	StoreQueue      int           `toml:"store_queue" range:"1 255"`
 	LinesPerPass    int           `toml:"lines_per_pass"  range:"1 4"`
 	FillInterval    float64       `toml:"fill_interval"   range:"0 1e4"`
 	FlitInterval    float64       `toml:"flit_interval"   range:"0 1e4"`
 	ReplyInterval   float64       `toml:"reply_interval" range:"0 1e4"`
+	Writes          int           `toml:"writes" range:"1 65536"`
 	Requests        int           `toml:"requests"        range:"1 65536"`
 	FenceLatency    machine.Cycle `toml:"fence_latency"   range:"0 1e6"`
 }
@@ -125,6 +132,8 @@ type L2 struct {
 	Partitions     int           `toml:"partitions"      range:"1 2"`
 	Slices         int           `toml:"slices"          range:"1 1024"`
 	Interleave     int           `toml:"interleave" oneof:"128 256 512 1024 2048 4096"`
+	PartialLines   int           `toml:"partial_lines" range:"1 65536"`
+	FillInterval   float64       `toml:"fill_interval" range:"0 1e4"`
 	DirtyWays      int           `toml:"dirty_ways" range:"1 8"`
 	MergeWindow    machine.Cycle `toml:"merge_window" range:"-1e6 1e6"`
 	HitLatency     machine.Cycle `toml:"hit_latency"     range:"16 1e6"`
@@ -143,6 +152,7 @@ type DRAM struct {
 	Channels      int           `toml:"channels" range:"1 64"`
 	Refresh       machine.Cycle `toml:"refresh" range:"0 1e6"`
 	RefreshPeriod machine.Cycle `toml:"refresh_period" range:"1 1e9"`
+	MergeBytes    int           `toml:"merge_bytes" range:"0 65536"`
 	WriteBatch    int           `toml:"write_batch" range:"0 1048576"`
 	FetchBytes    int           `toml:"fetch_bytes" oneof:"32 64 128"`
 	RowBytes      int           `toml:"row_bytes"   range:"0 65536"`

@@ -75,3 +75,14 @@ func (c *cache) clean(line uint64, most int) (old cacheLine) {
 	}
 	return old
 }
+
+// find returns a line's entry, or nil, and does not count as a use.
+func (c *cache) find(line uint64) *cacheLine {
+	set := c.setOf(line)
+	for way := range set {
+		if set[way].line() == line {
+			return &set[way]
+		}
+	}
+	return nil
+}

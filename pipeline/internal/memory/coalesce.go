@@ -22,6 +22,11 @@ func sectorsOf(words uint32) sectors {
 	return sectors(nonZero >> 7 * 0x01020408 >> 24)
 }
 
+// wholeSectorsOf returns the sectors that have all their words.
+func wholeSectorsOf(words uint32) sectors { return allSectors &^ sectorsOf(^words) }
+
+func wordsOf(s sectors) uint32 { return uint32(s) * 0x204081 & 0x01010101 * 0xff }
+
 // countSectors adds the sectors that an access touches, and the fewest that could hold its distinct bytes.
 func countSectors(a *machine.Accesses, touches []touch, laneBytes int) {
 	words := 0

@@ -5,44 +5,55 @@ import (
 	"github.com/tracesim/tracesim/internal/machine"
 )
 
-// datapath is the stage that shared memory, L1 and shuffles all pass through, with the queue in front of it.
-// Like L2, each of its resources sees an instruction when it is ready, and the longest wait counts.
+// datapath is what shared memory, L1 and shuffles all pass through: a queue, a front stage that takes them in order,
+// and the banks. Global accesses wait for the banks in a long second queue, and all others in the first.
+// As in L2, each resource sees an instruction when it is ready, and the longest wait counts.
 type datapath struct {
-	banks           machine.Server
-	subCores        [machine.MaxSubCores]machine.Server
-	pass, ownPass   machine.Ticks
-	loads, stores   int
-	starts          [maxQueue]cycle // a ring of when the latest instructions reach the banks
-	instructionsRun int
+	config        *gpu.L1
+	front, banks  machine.Server
+	subCores      [machine.MaxSubCores]machine.Server
+	pass, ownPass machine.Ticks
+
+	entered, started [256]cycle // rings of when the latest instructions leave the first queue and the second
+	count            uint8
 }
 
-const maxQueue = 256
-
 func newDatapath(c *gpu.L1) datapath {
-	return datapath{
-		pass: machine.TicksOf(c.PassInterval), ownPass: machine.TicksOf(c.SubCoreInterval),
-		loads: c.LoadQueue, stores: c.StoreQueue,
-	}
+	return datapath{config: c, pass: machine.TicksOf(c.PassInterval), ownPass: machine.TicksOf(c.SubCoreInterval)}
+}
+
+// work is what one instruction needs of the data path, in passes.
+type work struct {
+	front, banks int
+	own          int // on its sub-core's narrower path
+	global       bool
+	carriesData  bool
 }
 
 // Times is the way of an instruction through the data path.
 type Times struct {
 	Leaves cycle // its sub-core's queue
-	Start  cycle // of its first pass
+	Front  cycle
+	Start  cycle // of its first pass over the banks
 }
 
-// take books an instruction's passes, and those of them that also take its sub-core's narrower path.
-// Its operands are on their way from a cycle on, and one that carries data has less room to wait in.
-func (d *datapath) take(ready, operands cycle, subCore uint8, passes, ownPasses int, carriesData bool) Times {
-	room := d.loads
-	if carriesData {
-		room = d.stores
+// take books an instruction whose operands are on their way from a cycle on.
+func (d *datapath) take(ready, operands cycle, subCore uint8, w work) (t Times) {
+	room := d.config.LoadQueue
+	if w.carriesData {
+		room = d.config.StoreQueue
 	}
-	t := Times{Leaves: max(ready, operands, d.starts[uint8(d.instructionsRun-room)])}
-	t.Start = max(t.Leaves,
-		d.banks.Reserve(ready, d.pass*machine.Ticks(passes)),
-		d.subCores[subCore%machine.MaxSubCores].Reserve(ready, d.ownPass*machine.Ticks(ownPasses)))
-	d.starts[uint8(d.instructionsRun)] = t.Start
-	d.instructionsRun++
+	t.Leaves = max(ready, operands, d.entered[d.count-uint8(room)])
+	t.Front = max(t.Leaves, d.front.Reserve(ready, d.pass*machine.Ticks(w.front)))
+	t.Start = max(t.Front,
+		d.banks.Reserve(ready, d.pass*machine.Ticks(w.banks)),
+		d.subCores[subCore%machine.MaxSubCores].Reserve(ready, d.ownPass*machine.Ticks(w.own)))
+	if w.global {
+		t.Front = max(t.Front, t.Start-d.config.GlobalBacklog, d.started[d.count-uint8(d.config.GlobalQueue)])
+	} else {
+		t.Front = t.Start
+	}
+	d.entered[d.count], d.started[d.count] = t.Front, t.Start
+	d.count++
 	return t
 }

@@ -8,9 +8,9 @@ import (
 // dram is the timing that all channels share.
 type dram struct {
 	gpu.DRAM
-	read, write machine.Ticks // of a sector
-	row, batch  machine.Ticks
-	refresh     machine.Ticks
+	read, write       machine.Ticks // of a sector
+	row, batch, merge machine.Ticks
+	refresh           machine.Ticks
 }
 
 func newDRAM(c *gpu.Config) dram {
@@ -21,6 +21,7 @@ func newDRAM(c *gpu.Config) dram {
 		read:  machine.TicksOf(cyclesPerByte * machine.SectorBytes),
 		write: machine.TicksOf(cyclesPerByte * machine.SectorBytes * d.WriteCost),
 		row:   machine.TicksOf(cyclesPerByte * float64(d.RowBytes)),
+		merge: machine.TicksOf(cyclesPerByte * float64(d.MergeBytes)),
 		batch: machine.TicksOf(cyclesPerByte * float64(d.WriteBatch)),
 	}
 }

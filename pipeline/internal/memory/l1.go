@@ -29,6 +29,7 @@ type Op struct {
 	Size     int
 	Returns  bool  // a warp can wait for its completion
 	Bypass   bool  // a load that must not hit in L1
+	Copies   bool  // to shared memory
 	Rows     bool  // each lane names a row of a matrix, and rows never pair up
 	Transfer cycle // how long its operands take to get here
 	Merges   bool  // a shared atomic that serves all lanes on one word at once
@@ -74,12 +75,15 @@ type L1 struct {
 	// Requests to L2 are numbered from 1. Those from answered on were sent in this window.
 	sent, answered int64
 	answers        []cycle // a ring, by number
+	writes         []int64 // a ring of the latest numbers that were stores or atomics
+	oldestWrite    int
 	posted         []posting
 
 	waiting  []waiting // accesses that need those answers
 	needs    []int64
 	behind   machine.WarpSet         // warps with such an access
 	returned [machine.MaxWarps]cycle // a warp's results come back in order
+	stores   combiner
 	scratch  lanes.Vec
 }
 
@@ -94,10 +98,11 @@ type queued struct {
 }
 
 type waiting struct {
-	ticket   Ticket
-	done     cycle
-	fence    bool
-	from, to int32 // in needs
+	ticket    Ticket
+	done      cycle
+	afterFill cycle // what its passes add once the data is there
+	fence     bool
+	from, to  int32 // in needs
 }
 
 // Each warp's stack has room for the largest that a launch may ask for, above all buffers.
@@ -115,13 +120,13 @@ func NewL1(c *gpu.Config, sm, sharedKiB int, outbox *Outbox, accesses []machine.
 		fill: machine.TicksOf(l1.FillInterval), flit: machine.TicksOf(l1.FlitInterval),
 		localLines: firstLocalLine + uint64(sm)*machine.MaxWarps*stackLines,
 		cache:      newCache((l1.KiB - sharedKiB) << 10),
-		sent:       1, answered: 1, answers: make([]cycle, 1<<bits.Len(uint(l1.Requests+4*machine.WarpSize))),
+		writes:     make([]int64, l1.Writes), sent: 1, answered: 1, answers: make([]cycle, 1<<bits.Len(uint(l1.Requests+4*machine.WarpSize))),
 	}
 }
 
 // Occupy takes the data path for an instruction that moves no memory, such as a shuffle.
 func (l *L1) Occupy(now, operands cycle, subCore uint8, passes int) Times {
-	return l.data.take(now, operands, subCore, passes, passes, false)
+	return l.data.take(now, operands, subCore, work{front: passes, banks: passes, own: passes})
 }
 
 // Stream takes the banks for passes that belong to no queued instruction, and returns when the first begins.
@@ -139,7 +144,7 @@ func (l *L1) Shared(now, operands cycle, op *Op, t Ticket, m machine.LaneMask, a
 		l.accesses[t.Instruction].SharedPasses += int64(passes)
 		l.accesses[t.Instruction].SharedConflicts += int64(passes - least)
 	}
-	times = l.data.take(now, operands, t.SubCore, passes, passes, op.Kind != Load)
+	times = l.data.take(now, operands, t.SubCore, work{front: passes, banks: passes, own: passes, carriesData: op.Kind != Load})
 	done = times.Start + op.Transfer + l.config.SharedLatency + l.config.PassLatency*cycle(passes-1)
 	if !op.Rows {
 		done += cycle(least - 1)
@@ -190,7 +195,7 @@ func (l *L1) Begin(start, end cycle) {
 	}
 	for _, w := range l.waiting {
 		for _, number := range l.needs[w.from:w.to] {
-			w.done = max(w.done, *l.answer(number))
+			w.done = max(w.done, *l.answer(number)+w.afterFill)
 		}
 		if w.fence {
 			w.done = max(w.done, l.latest+l.config.FenceLatency)
@@ -231,7 +236,11 @@ const portBacklog = 32
 
 // accept takes an access through the tag stage, unless that cannot happen within this window.
 func (l *L1) accept(q *queued) bool {
-	if oldest := l.sent - int64(l.config.Requests); oldest >= l.answered {
+	oldest := l.sent - int64(l.config.Requests)
+	if q.op.Kind != Load {
+		oldest = max(oldest, l.writes[l.oldestWrite])
+	}
+	if oldest >= l.answered {
 		return false
 	} else if oldest > 0 {
 		l.credit = max(l.credit, *l.answer(oldest))
@@ -242,30 +251,36 @@ func (l *L1) accept(q *queued) bool {
 	}
 	touches := l.touches[q.from:q.to]
 	groups, passes := tagPasses(touches, l.config.LinesPerPass)
-	latency := q.op.Transfer + l.config.HitLatency + cycle(max(groups-1, 0))
-	ownPasses := 1
-	if passes = max(passes, min(q.op.Size/4, 4*len(touches)), 1); passes > groups {
-		ownPasses = passes
+	quarters := min(q.op.Size/4, 4*len(touches)) // wide accesses go by half or quarter warps
+	need := work{front: max(groups, quarters, 1), banks: max(passes, quarters, 1), own: 1, global: true, carriesData: q.op.Kind != Load}
+	if q.op.Copies && q.op.Bypass {
+		need.banks = 0 // the fill goes straight to shared memory
 	}
-	latency += l.config.PassLatency * cycle(ownPasses-1)
-	times := l.data.take(ready, q.operands, q.ticket.SubCore, passes, ownPasses, q.op.Kind != Load)
-	start := times.Leaves
-	w := waiting{ticket: q.ticket, done: times.Start + latency, fence: q.op.Kind == Fence, from: int32(len(l.needs))}
+	if need.banks > groups {
+		need.own = need.banks
+	}
+	times := l.data.take(ready, q.operands, q.ticket.SubCore, need)
+	start := times.Front
+	w := waiting{ticket: q.ticket, fence: q.op.Kind == Fence, from: int32(len(l.needs)), afterFill: l.config.PassLatency * cycle(need.own-1)}
+	w.done = times.Start + q.op.Transfer + l.config.HitLatency + cycle(max(groups-1, 0)) + w.afterFill
 	for i := range touches {
-		if q.op.Kind == Load {
-			w.done = max(w.done, l.load(q, &touches[i], ready, start))
-		} else {
-			l.write(q, &touches[i], ready, start)
+		switch q.op.Kind {
+		case Load:
+			w.done = max(w.done, l.load(q, &touches[i], ready, start)+w.afterFill)
+		case Atomic:
+			l.atomic(q, &touches[i], ready, start)
+		default:
+			l.store(q, &touches[i], ready, start)
 		}
 	}
 	w.to = int32(len(l.needs))
 	if w.fence {
 		w.done = max(start, l.latest) + l.config.FenceLatency
 	}
-	l.client.Accepted(q.ticket, start)
+	l.client.Accepted(q.ticket, times.Leaves)
 	switch {
 	case !q.op.Returns:
-		l.client.Completed(q.ticket, start)
+		l.client.Completed(q.ticket, times.Leaves)
 	case w.to > w.from || q.settles || l.behind.Has(int(q.ticket.Warp)) || w.fence && len(l.posted) > 0:
 		l.waiting, l.behind = append(l.waiting, w), l.behind|1<<q.ticket.Warp
 	default:
@@ -290,7 +305,11 @@ func (l *L1) load(q *queued, t *touch, ready, start cycle) cycle {
 	l.Traffic.L1Hits += int64(wanted.count() - missing.count())
 	l.accesses[q.ticket.Instruction].L1Hits += int64(wanted.count() - missing.count())
 	if missing != 0 {
-		l.data.banks.Reserve(ready, l.fill*machine.Ticks(missing.count()))
+		filled := missing
+		if q.op.Copies {
+			filled = allSectors // each line takes a pass over shared memory
+		}
+		l.data.banks.Reserve(ready, l.fill*machine.Ticks(filled.count()))
 		l.send(q, request{line: t.line, kind: Load, sectors: missing}, 1, ready, start)
 	}
 	switch {
@@ -302,35 +321,43 @@ func (l *L1) load(q *queued, t *touch, ready, start cycle) cycle {
 	return 0
 }
 
-// write sends one line of a store or an atomic through to L2. A store also leaves its sectors in L1.
-func (l *L1) write(q *queued, t *touch, ready, start cycle) {
-	r := request{line: t.line, kind: q.op.Kind, sectors: sectorsOf(t.words)}
-	whole, n := allSectors&^sectorsOf(^t.words), r.sectors.count()
+// atomic sends one line of an atomic to L2.
+func (l *L1) atomic(q *queued, t *touch, ready, start cycle) {
+	r := request{line: t.line, kind: Atomic, sectors: sectorsOf(t.words)}
+	n := r.sectors.count()
+	l.Traffic.StoredSectors += int64(n)
+	if r.cost = uint8(n + int(t.repeats)); q.op.Returns {
+		l.needs = append(l.needs, l.sent)
+	}
+	l.send(q, r, n+2*int(t.repeats)+min(n-1, 1), ready, start)
+}
+
+// store sends one line through to L2, and leaves the sectors that it fills in L1.
+func (l *L1) store(q *queued, t *touch, ready, start cycle) {
+	r := request{line: t.line, kind: Store, sectors: sectorsOf(t.words), words: t.words}
+	l.Traffic.StoredSectors += int64(r.sectors.count())
+	whole, masked := wholeSectorsOf(t.words), false
 	if q.partial {
 		whole = 0
 	}
-	flits := n
-	l.Traffic.StoredSectors += int64(n)
-	if q.op.Kind == Atomic {
-		r.cost, flits = uint8(n+int(t.repeats)), n+2*int(t.repeats)+min(n-1, 1)
-		if q.op.Returns {
-			l.needs = append(l.needs, l.sent)
-		}
-	} else {
-		if whole != r.sectors {
-			flits++ // the byte mask
-		}
-		if r.cost = uint8(flits); t.line >= firstLocalLine {
-			whole = r.sectors // lanes load only what they have stored
-		}
-		entry, _ := l.cache.touch(t.line)
-		entry.add(whole, 0)
+	if masked = whole != r.sectors; t.line >= firstLocalLine {
+		whole, r.words = r.sectors, wordsOf(r.sectors) // lanes load only what they have stored
 	}
-	l.send(q, r, flits, ready, start)
+	entry, _ := l.cache.touch(t.line)
+	entry.add(whole, 0)
+
+	waiting := l.stores.find(t.line, start)
+	flits := (r.sectors &^ waiting.sectors).count()
+	if masked && waiting.sectors == 0 {
+		flits++ // the byte mask
+	}
+	r.cost = uint8(flits)
+	waiting.sectors |= r.sectors
+	waiting.leaves = l.send(q, r, flits, ready, start) + l.config.CombineLatency
 }
 
-// send posts a request. One that leaves after the window's end is served as if it left at that end, and answered so much later.
-func (l *L1) send(q *queued, r request, flits int, ready, start cycle) {
+// send posts a request, and returns when it leaves. One that leaves after the window's end is served as if it left at that end, and answered so much later.
+func (l *L1) send(q *queued, r request, flits int, ready, start cycle) cycle {
 	leaves := max(l.port.Reserve(ready, l.flit*machine.Ticks(flits)), start)
 	if r.kind == Load {
 		// A read waits here for its turn on the way back, which keeps the arrivals at that resource in order too.
@@ -338,5 +365,12 @@ func (l *L1) send(q *queued, r request, flits int, ready, start cycle) {
 	}
 	r.time, r.gpc, r.side = min(leaves, l.end-1), l.gpc, l.side
 	l.posted = append(l.posted, l.outbox.post(r, q.ticket.Instruction, leaves-r.time))
+	if r.kind != Load && flits > 0 {
+		l.writes[l.oldestWrite] = l.sent
+		if l.oldestWrite++; l.oldestWrite == len(l.writes) {
+			l.oldestWrite = 0
+		}
+	}
 	l.sent++
+	return leaves
 }

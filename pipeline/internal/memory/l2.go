@@ -20,7 +20,7 @@ type L2 struct {
 	pieceBits int // of a line's number: the lines in one piece of memory
 	slices    uint64
 
-	readCost, sectorCost, writeCost, atomicCost machine.Ticks
+	readCost, sectorCost, fillCost, writeCost, atomicCost machine.Ticks
 
 	columns  [][]slice // the slices that a line can be in, one for each partition
 	places   []place   // by slice number, twice over
@@ -48,7 +48,7 @@ func NewL2(c *gpu.Config) *L2 {
 	l2 := &L2{
 		config: c.L2, dram: newDRAM(c), pieceBits: bits.TrailingZeros(uint(c.L2.Interleave / machine.LineBytes)), slices: uint64(c.L2.Slices),
 		readCost: machine.TicksOf(c.L2.ReadInterval), sectorCost: machine.TicksOf(c.L2.SectorInterval),
-		writeCost: machine.TicksOf(c.L2.WriteInterval), atomicCost: machine.TicksOf(c.L2.AtomicInterval),
+		fillCost: machine.TicksOf(c.L2.FillInterval), writeCost: machine.TicksOf(c.L2.WriteInterval), atomicCost: machine.TicksOf(c.L2.AtomicInterval),
 		columns: make([][]slice, c.L2.Slices/c.L2.Partitions),
 	}
 	for i := range l2.columns {

@@ -3,7 +3,8 @@ package memory
 // request is one line's worth of an access, on its way to L2.
 type request struct {
 	line    uint64
-	time    cycle // when it leaves the SM; once served, when the answer is back
+	time    cycle  // when it leaves the SM; once served, when the answer is back
+	words   uint32 // that a store writes
 	column  uint16
 	home    uint8 // the partition whose DRAM holds the line
 	gpc     uint8

@@ -8,6 +8,7 @@ type slice struct {
 	port     machine.Server
 	channels []channel
 	reads    [256]openRead
+	partials []partialLine
 }
 
 // openRead is a read that has not been answered yet. Others from the same GPC can share its answer.
@@ -16,6 +17,12 @@ type openRead struct {
 	done    cycle
 	gpc     uint8
 	sectors sectors
+}
+
+// partialLine is a line with sectors that are only partly written. DRAM's error correction needs whole ones.
+type partialLine struct {
+	line  uint64
+	words uint32
 }
 
 // visit is one request being served, with the slices that it may go to.
@@ -61,6 +68,7 @@ func (v *visit) atHome(wanted sectors, start cycle) (*cacheLine, cycle) {
 		}
 		missing = v.dram.widen(missing) &^ entry.valid()
 		read, bytes := v.dram.fetch(v.channelOf(v.home, v.line), v.time, v.pieceOf(v.line), missing), int64(missing.count()*machine.SectorBytes)
+		v.home.port.Reserve(v.time, v.fillCost*machine.Ticks(missing.count()))
 		v.shard.traffic.DRAMRead += bytes
 		v.shard.series.At(read).DRAMRead += bytes
 		entry.add(missing, 0)
@@ -80,16 +88,54 @@ func (v *visit) store() cycle {
 		if far = v.config.FarLatency; v.kind == Atomic {
 			start = max(start, v.home.port.Reserve(v.time, busy))
 		} else {
-			v.touch(v.near).add(v.sectors, 0)
+			v.touch(v.near).add(wholeSectorsOf(v.words), 0)
 		}
 	}
 	entry, done := v.atHome(wanted, start)
 	wasClean := entry.dirty() == 0
-	if entry.add(v.sectors, v.sectors); wasClean {
+	whole := v.sectors
+	if v.kind == Store {
+		whole = v.complete(entry)
+	}
+	if entry.add(whole, whole); wasClean && whole != 0 {
 		v.writeBack(v.home, v.home.cache.clean(v.line, v.config.DirtyWays))
 	}
 	// The line that made room must be on its way out first.
 	return max(done, v.channelOf(v.home, v.line).bus.Free()) + far
+}
+
+// complete returns the sectors that are whole after a store. The slice remembers the written words of only so many other
+// lines; one that it has to forget is merged with its old contents in DRAM.
+func (v *visit) complete(entry *cacheLine) sectors {
+	whole := v.sectors & (entry.valid() | wholeSectorsOf(v.words))
+	if whole == v.sectors {
+		return whole
+	}
+	if v.home.partials == nil {
+		v.home.partials = make([]partialLine, v.config.PartialLines)
+	}
+	p := &v.home.partials[scramble(v.line)*uint64(len(v.home.partials))>>32]
+	if p.line != v.line {
+		v.mergeInDRAM(p.line, sectorsOf(p.words))
+		*p = partialLine{line: v.line}
+	}
+	p.words |= v.words
+	whole |= wholeSectorsOf(p.words)
+	p.words &^= wordsOf(whole)
+	return whole
+}
+
+func (v *visit) mergeInDRAM(line uint64, s sectors) {
+	if s == 0 {
+		return
+	}
+	bytes := int64(s.count() * machine.SectorBytes)
+	bin := v.shard.series.At(v.dram.reserve(v.channelOf(v.home, line), v.time, v.dram.merge))
+	bin.DRAMRead, bin.DRAMWritten = bin.DRAMRead+bytes, bin.DRAMWritten+bytes
+	v.shard.traffic.Add(machine.Traffic{DRAMRead: bytes, DRAMWritten: bytes})
+	if entry := v.home.cache.find(line); entry != nil {
+		entry.add(s, 0)
+	}
 }
 
 // touch finds or makes the line's entry, and writes back the line that it replaces.
@@ -112,5 +158,5 @@ func (v *visit) writeBack(s *slice, old cacheLine) {
 func (c *L2) pieceOf(line uint64) uint64 { return line >> c.pieceBits }
 
 func (c *L2) channelOf(s *slice, line uint64) *channel {
-	return &s.channels[scramble(c.pieceOf(line))*uint64(len(s.channels))>>32]
+	return &s.channels[uint32(c.pieceOf(line)/c.slices)%uint32(len(s.channels))]
 }

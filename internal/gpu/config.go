@@ -121,7 +121,6 @@ type L1 struct {
 	FillInterval    float64       `toml:"fill_interval"   range:"0 1e4"`
 	FlitInterval    float64       `toml:"flit_interval"   range:"0 1e4"`
 	ReplyInterval   float64       `toml:"reply_interval" range:"0 1e4"`
-	Writes          int           `toml:"writes" range:"1 65536"`
 	Requests        int           `toml:"requests"        range:"1 65536"`
 	FenceLatency    machine.Cycle `toml:"fence_latency"   range:"0 1e6"`
 }

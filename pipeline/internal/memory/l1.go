@@ -75,8 +75,6 @@ type L1 struct {
 	// Requests to L2 are numbered from 1. Those from answered on were sent in this window.
 	sent, answered int64
 	answers        []cycle // a ring, by number
-	writes         []int64 // a ring of the latest numbers that were stores or atomics
-	oldestWrite    int
 	posted         []posting
 
 	waiting  []waiting // accesses that need those answers
@@ -120,7 +118,7 @@ func NewL1(c *gpu.Config, sm, sharedKiB int, outbox *Outbox, accesses []machine.
 		fill: machine.TicksOf(l1.FillInterval), flit: machine.TicksOf(l1.FlitInterval),
 		localLines: firstLocalLine + uint64(sm)*machine.MaxWarps*stackLines,
 		cache:      newCache((l1.KiB - sharedKiB) << 10),
-		writes:     make([]int64, l1.Writes), sent: 1, answered: 1, answers: make([]cycle, 1<<bits.Len(uint(l1.Requests+4*machine.WarpSize))),
+		sent:       1, answered: 1, answers: make([]cycle, 1<<bits.Len(uint(l1.Requests+4*machine.WarpSize))),
 	}
 }
 
@@ -236,11 +234,7 @@ const portBacklog = 32
 
 // accept takes an access through the tag stage, unless that cannot happen within this window.
 func (l *L1) accept(q *queued) bool {
-	oldest := l.sent - int64(l.config.Requests)
-	if q.op.Kind != Load {
-		oldest = max(oldest, l.writes[l.oldestWrite])
-	}
-	if oldest >= l.answered {
+	if oldest := l.sent - int64(l.config.Requests); oldest >= l.answered {
 		return false
 	} else if oldest > 0 {
 		l.credit = max(l.credit, *l.answer(oldest))
@@ -365,12 +359,6 @@ func (l *L1) send(q *queued, r request, flits int, ready, start cycle) cycle {
 	}
 	r.time, r.gpc, r.side = min(leaves, l.end-1), l.gpc, l.side
 	l.posted = append(l.posted, l.outbox.post(r, q.ticket.Instruction, leaves-r.time))
-	if r.kind != Load && flits > 0 {
-		l.writes[l.oldestWrite] = l.sent
-		if l.oldestWrite++; l.oldestWrite == len(l.writes) {
-			l.oldestWrite = 0
-		}
-	}
 	l.sent++
 	return leaves
 }

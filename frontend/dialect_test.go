@@ -136,7 +136,7 @@ End of assembler dump.`, false},
       [B------:R-:W-:-:S05]         /*0020*/       EXIT ;`, true},
 	"a forum post": {"kernel", "Why is this slow? See the LDS and R2, thanks.\nFFMA latency\nHere is the loop (from sm_90):\n´´´sass\n> 7: .L_x_0:\n" +
 		"> **/*0050*/ LDS\u00a0R2, [R4+0x10] ;** the load\n&gt; /0060/ <b>FADD</b> R3, R2, −R3;  14\n+ /*0070*/ @!P0 BRA ´(.L_x_0) // back\n´EXIT ;´\n´´´\n" +
-		"and the PTX:\nld.shared.f32 %f1, [%r1+16];\nbra.uni $L__BB0_1;\nret;\nCHECK(cudaGetLastError());", false},
+		"and the PTX:\nld.shared.f32 %f1, [%r1+16];\nbra.uni $L__BB0_1;\nret;\nCHECK(cudaGetLastError());\n/* add */ sum(r1, r2);", false},
 	"a build log":               {"kernel", "12:00:01 [INFO] /*0000*/ LDS R2, [R4+0x10] ;\n[INFO] /*0010*/ FADD R3, R2, -R3 ;\nk.sass: /*0020*/ @!P0 BRA 0x0 ;\nn/a /*0030*/ EXIT ;", false},
 	"CSV with the address last": {"k", "Kernel Name,k,x\nSource,Address\n\"LDS R2, [R4+0x10]\",0x100\n\"FADD R3, R2, -R3\",0x110\n@!P0 BRA 0x100,0x120\nEXIT,0x130", false},
 	"numbered lines":            {"kernel", "1. .L_1:\n2. LDS R2, [R4+0x10]\n3. FADD R3, R2, -R3   <- slow\n1000. @!P0 BRA .L_1\n1001. EXIT", false},
@@ -280,6 +280,13 @@ func TestDemangledListingLinksLikeTheMangledOne(t *testing.T) {
 	got := kernel(t, strings.ReplaceAll(example(t), symbol, signature), "transpose<1>")
 	if got.Name != signature || !reflect.DeepEqual(got.Resources, want.Resources) || len(got.Code) != len(want.Code) {
 		t.Errorf("got %s with %+v, want %+v", got.Name, got.Resources, want.Resources)
+	}
+}
+
+func TestInstructionsWithNoRegisterNeedNoSemicolon(t *testing.T) {
+	lines := []string{"WARPGROUP.DEPBAR.LE gsb0, 0x0", `SYNC (*"BRANCH_TARGETS .L_x_1"*)`, "DEPBAR {2}", "NEWOP", "ERRBAR ?trans1", "MEMBAR.CTA", "BRA .L_x_1"}
+	if k := kernel(t, ".L_x_1:\n"+strings.Join(lines, "\n"), ""); len(k.Code) != len(lines) {
+		t.Errorf("got %+v", k.Code)
 	}
 }
 

@@ -81,7 +81,7 @@ func (m *margin) cutComment(line string) (rest string, ok bool) {
 	}
 	if word, isWord := encoding(comment); isWord && ok {
 		m.word, m.encoded = word, true
-	} else if address, isAddress := parseHex(comment); isAddress && ok && (whole || len(comment) >= 4) {
+	} else if address, isAddress := parseHex(comment); isAddress && ok && len(comment) >= 4 {
 		m.address, m.addressed, m.certain = address, true, true
 	} else {
 		return rest, whole

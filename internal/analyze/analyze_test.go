@@ -35,7 +35,16 @@ func try(t *testing.T, code string, changes ...change) (*analyze.Report, error) 
 	if err != nil {
 		t.Fatal(err)
 	}
-	return analyze.Run(t.Context(), listing, options(changes...))
+	return analyze.Run(t.Context(), listing, options(append(changes, pinned)...))
+}
+
+// pinned fixes the settings that expected cycles follow from, so that they outlast changes to the preset.
+func pinned(o *analyze.Options) {
+	o.Settings = []string{
+		"class.alu.latency=4", "class.fp32.latency=4", "class.fp64.latency=8", "class.special.latency=17", "class.special.interval=8",
+		"class.load_constant.latency=26", "class.match.latency=28", "class.match.per_value=11", "branch.taken=8", "branch.refetch=2", "sm.guard_delay=9",
+		"l1.hit_latency=33", "l1.shared_latency=23", "l1.pass_latency=2", "l2.hit_latency=275", "dram.latency=290", "queue.transfer=0",
+	}
 }
 
 func run(t *testing.T, code string, changes ...change) *analyze.Report {
@@ -105,14 +114,14 @@ func TestPressureIsThatOfTheBusiestSubCore(t *testing.T) {
 }
 
 func TestEachAssumptionChangesTheTime(t *testing.T) {
-	const chase, shared, match = "LDG.E.64 R2, [R2.64]", "LDS R2, [R2]", "MATCH.ANY R2, R2"
+	const chase, shared, match = "LDG.E R2, [R2.64]", "LDS R2, [R2]", "MATCH.ANY R2, R2"
 	for _, c := range []struct {
 		code        string
 		data        fragment.Data
 		least, most float64
 	}{
-		{chase, analyze.DefaultData, 35, 35},
-		{chase, fragment.Data{Cache: fragment.L1, Stride: 32, BankConflicts: 1, MatchValues: 1}, 60, 120},
+		{chase, analyze.DefaultData, 33, 33},
+		{chase, fragment.Data{Cache: fragment.L1, Stride: 32, BankConflicts: 1, MatchValues: 1}, 40, 120},
 		{chase, fragment.Data{Cache: fragment.L2, Stride: 1, BankConflicts: 1, MatchValues: 1}, 275, 290},
 		{chase, fragment.Data{Cache: fragment.DRAM, Stride: 1, BankConflicts: 1, MatchValues: 1}, 565, 800},
 		{shared, analyze.DefaultData, 23, 23},

@@ -76,7 +76,7 @@ func (j *job) uses(info sass.Opcode, unit machine.UnitUse) bool {
 	case unit.Name == "adu":
 		return row.ADU > 0
 	case unit.Name == "l1":
-		return row.LSU > 0 || info.Class.IsMemory()
+		return row.LSU > 0 || info.Class.IsMemory() || info.Class == sass.Warpgroup
 	}
 	return info.Space != sass.NoAccess && info.Space != sass.SharedAccess
 }

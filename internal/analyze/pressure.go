@@ -124,9 +124,10 @@ const (
 
 // bottleneck returns a key for scripts and a phrase for people.
 func (r *Report) bottleneck() (kind, phrase string) {
-	unit := r.Units[0] // there is always issue
-	if (unit.Pressure >= saturatedIssue || unit.Pressure >= saturated && unit.Name != "issue") && unit.Cycles >= r.Chain.Cycles {
-		return unit.Name, fmt.Sprintf("throughput of the %s unit (%s), which is busy %.0f%% of the time", unit.Name, firstFew(unit.Opcodes), 100*unit.Pressure)
+	for _, u := range r.Units {
+		if (u.Pressure >= saturatedIssue || u.Pressure >= saturated && u.Name != "issue") && u.Cycles >= r.Chain.Cycles {
+			return u.asBottleneck()
+		}
 	}
 	if r.Chain.Cycles >= dominant*r.Cycles {
 		return "dependences", fmt.Sprintf("latency of the dependence chain through %s, which takes %.0f cycles", firstFew(r.Chain.opcodes), r.Chain.Cycles)
@@ -136,7 +137,11 @@ func (r *Report) bottleneck() (kind, phrase string) {
 			return s.Reason, fmt.Sprintf("%s stalls (%s), which take %.0f cycles of each warp", s.Reason, s.stall.Meaning(), s.Cycles)
 		}
 	}
-	return unit.Name, fmt.Sprintf("throughput of the %s unit", unit.Name)
+	return r.Units[0].asBottleneck() // there is always issue
+}
+
+func (u Unit) asBottleneck() (kind, phrase string) {
+	return u.Name, fmt.Sprintf("throughput of the %s unit (%s), which is busy %.0f%% of the time", u.Name, firstFew(u.Opcodes), 100*u.Pressure)
 }
 
 func firstFew(opcodes []string) string { return strings.Join(opcodes[:min(len(opcodes), 3)], ", ") }

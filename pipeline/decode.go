@@ -40,6 +40,7 @@ type op struct {
 
 	passesBarrier bool // it can issue in the few cycles before a barrier holds the warp
 	fallsThrough  bool // the instruction after it can come next
+	compacts      bool // see sm.compact
 	waitsAfter    bool // it issues at once, and the next instruction does its waiting
 
 	closesGroup   bool // of warpgroup products
@@ -85,6 +86,7 @@ func decode(k *sass.Kernel, c *gpu.Config) *program {
 		}
 		o.passesBarrier = o.unit > unitNone && o.unit < unitBranch && o.class != sass.Warpgroup && in.Opcode != "CS2R"
 		o.fallsThrough = o.class != sass.Branch || slices.ContainsFunc(uses[i], func(u sass.Use) bool { return u.Reg >= sass.P0 && u.Reg < sass.UPT })
+		o.compacts = c.Ideal.Divergence && o.canCompact(in)
 		o.waitsAfter = in.Opcode == "DEPBAR"
 	}
 	p.ops[len(k.Code)] = op{class: sass.Idle, codeLine: int32(p.codeLines)}

@@ -62,7 +62,7 @@ func (d *dispatcher) refill() bool {
 	slices.SortFunc(d.vacancies, func(a, b vacancy) int { return cmp.Or(cmp.Compare(a.at, b.at), a.sm-b.sm, a.slot-b.slot) })
 	before := d.next
 	for _, v := range d.vacancies {
-		v.at += d.latency
+		v.at = d.server.Reserve(v.at+d.latency, d.interval)
 		d.assign(v)
 	}
 	d.vacancies = d.vacancies[:0]
@@ -72,7 +72,7 @@ func (d *dispatcher) refill() bool {
 func (d *dispatcher) assign(v vacancy) {
 	if d.next < d.total {
 		s := d.sms[v.sm]
-		s.arrivals, s.next = append(s.arrivals, arrival{d.server.Reserve(v.at, d.interval), v.slot, d.next}), 0
+		s.arrivals, s.next = append(s.arrivals, arrival{v.at, v.slot, d.next}), 0
 		d.next++
 	}
 }

@@ -43,7 +43,9 @@ func (s *sm) issue(core *subCore, w *warp, now cycle) {
 			return
 		}
 	}
-	w.next = e.Next
+	if w.next = e.Next; s.config.Ideal.Divergence && !s.compact(w, e, now) {
+		return
+	}
 	if next := &s.ops[w.next]; next.codeLine != w.codeLine || fetchFrom > now {
 		w.fetched = s.fetch.instruction(w, next, fetchFrom, fetchFrom > now)
 	}

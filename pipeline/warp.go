@@ -33,9 +33,10 @@ type warp struct {
 
 	products [4]cycle // when the latest groups of warpgroup products end, newest first
 
-	slot     int   // of its block
-	accesses int   // global and local ones whose completion is not known yet
-	drained  cycle // when the others are complete
+	idleLanes int   // for ideal.divergence
+	slot      int   // of its block
+	accesses  int   // global and local ones whose completion is not known yet
+	drained   cycle // when the others are complete
 }
 
 func (w *warp) hold(until cycle, reason machine.Stall) { w.held, w.heldBy = until, reason }

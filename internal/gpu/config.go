@@ -49,6 +49,8 @@ type Config struct {
 		Join  string `toml:"join" oneof:"hardware ideal"`
 	} `toml:"divergence"`
 
+	Ideal Ideal `toml:"ideal"`
+
 	Class map[string]Class `toml:"class"`
 
 	Queue struct {
@@ -88,6 +90,15 @@ type Config struct {
 	L1   L1   `toml:"l1"`
 	L2   L2   `toml:"l2"`
 	DRAM DRAM `toml:"dram"`
+}
+
+// Ideal lists the limits that a what-if can take away.
+type Ideal struct {
+	Divergence    bool `toml:"divergence"`
+	BankConflicts bool `toml:"bank_conflicts"`
+	Coalescing    bool `toml:"coalescing"`
+	L1            bool `toml:"l1"`
+	L2            bool `toml:"l2"`
 }
 
 // Class is the timing of one class of instructions.

@@ -44,7 +44,27 @@ func PresetText(name string) (string, error) {
 }
 
 // DefaultFor returns the preset that a listing for an architecture runs on unless the user names one.
-func DefaultFor(machine.Arch) string { return "h100" }
+func DefaultFor(arch machine.Arch) string {
+	switch {
+	case arch == 0:
+		return "h100"
+	case arch < 70:
+		return "gtx1080"
+	case arch < 75:
+		return "v100"
+	case arch < 80:
+		return "t4"
+	case arch < 86:
+		return "a100"
+	case arch < 89:
+		return "rtx3090"
+	case arch < 90:
+		return "rtx4090"
+	case arch < 120:
+		return "h100"
+	}
+	return "rtx5090"
+}
 
 // Load returns a preset, or the GPU in a file. Either may extend a preset, and then lists only the differences.
 func Load(name string) (*Config, error) {

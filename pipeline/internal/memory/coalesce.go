@@ -37,6 +37,18 @@ func countSectors(a *machine.Accesses, touches []touch, laneBytes int) {
 	a.IdealSectors += int64(machine.RoundUp(min(4*words, laneBytes), machine.SectorBytes) / machine.SectorBytes)
 }
 
+// pack moves the words of an access into as few of its lines as can hold them, and returns their number.
+func pack(touches []touch) (lines int) {
+	words := 0
+	for _, t := range touches {
+		words += bits.OnesCount32(t.words)
+	}
+	for ; words > 0; words, lines = words-banks, lines+1 {
+		touches[lines].words = math.MaxUint32 >> max(banks-words, 0)
+	}
+	return lines
+}
+
 // coalesceGlobal appends the lines that the lanes touch, in the order of their first lanes.
 func coalesceGlobal(touches []touch, m machine.LaneMask, at *traces.Access, size int) []touch {
 	if at.Contiguous && m == machine.AllLanes {

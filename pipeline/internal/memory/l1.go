@@ -57,6 +57,7 @@ type L1 struct {
 
 	config            *gpu.L1
 	fill, flit, reply machine.Ticks
+	ideal             gpu.Ideal
 	client            Client
 	outbox            *Outbox
 	accesses          []machine.Accesses // by instruction
@@ -113,7 +114,7 @@ const (
 func NewL1(c *gpu.Config, sm, sharedKiB int, outbox *Outbox, accesses []machine.Accesses, client Client) *L1 {
 	l1, gpc := &c.L1, sm*c.SM.GPCs/c.SM.Count
 	return &L1{
-		config: l1, client: client, outbox: outbox, accesses: accesses, gpc: uint8(gpc), side: uint8(gpc % c.L2.Partitions),
+		config: l1, ideal: c.Ideal, client: client, outbox: outbox, accesses: accesses, gpc: uint8(gpc), side: uint8(gpc % c.L2.Partitions),
 		data: newDatapath(l1), reply: machine.TicksOf(l1.ReplyInterval),
 		fill: machine.TicksOf(l1.FillInterval), flit: machine.TicksOf(l1.FlitInterval),
 		localLines: firstLocalLine + uint64(sm)*machine.MaxWarps*stackLines,
@@ -136,7 +137,9 @@ func (l *L1) Stream(now cycle, passes int) cycle {
 func (l *L1) Shared(now, operands cycle, op *Op, t Ticket, m machine.LaneMask, at *traces.Access, pattern *Pattern) (times Times, done machine.Cycle) {
 	passes, least := 1, 1
 	if m != 0 {
-		passes, least = pattern.count(op, m, at, &l.scratch)
+		if passes, least = pattern.count(op, m, at, &l.scratch); l.ideal.BankConflicts {
+			passes = least
+		}
 		l.Traffic.SharedPasses += int64(passes)
 		l.Traffic.SharedConflicts += int64(passes - least)
 		l.accesses[t.Instruction].SharedPasses += int64(passes)
@@ -160,7 +163,10 @@ func (l *L1) Submit(now, operands cycle, op *Op, t Ticket, at *traces.Access, de
 		if m := at.Lanes[machine.Local]; m != 0 {
 			l.touches = coalesceLocal(l.touches, m, at, op.Size, l.localLines+uint64(t.Warp)*stackLines)
 		}
-		q.partial = op.Size < 4 && !at.Contiguous
+		if l.ideal.Coalescing {
+			l.touches = l.touches[:int(q.from)+pack(l.touches[q.from:])]
+		}
+		q.partial = op.Size < 4 && !at.Contiguous && !l.ideal.Coalescing
 		countSectors(&l.accesses[t.Instruction], l.touches[q.from:], (at.Lanes[machine.Global]|at.Lanes[machine.Local]).Count()*op.Size)
 	}
 	q.to = int32(len(l.touches))
@@ -287,7 +293,9 @@ func (l *L1) accept(q *queued) bool {
 func (l *L1) load(q *queued, t *touch, ready, start cycle) cycle {
 	wanted, number := sectorsOf(t.words), l.sent
 	missing := wanted
-	if !q.op.Bypass {
+	if l.ideal.L1 && !q.op.Bypass {
+		missing, number = 0, 0
+	} else if !q.op.Bypass {
 		entry, _ := l.cache.touch(t.line)
 		if missing &^= entry.valid(); missing != 0 {
 			entry.add(missing, 0)

@@ -17,7 +17,8 @@ import (
 type L2 struct {
 	config    gpu.L2
 	dram      dram
-	pieceBits int // of a line's number: the lines in one piece of memory
+	ideal     bool // every line is there
+	pieceBits int  // of a line's number: the lines in one piece of memory
 	slices    uint64
 
 	readCost, sectorCost, fillCost, writeCost, atomicCost machine.Ticks
@@ -46,7 +47,7 @@ type shard struct {
 // NewL2 returns an empty cache.
 func NewL2(c *gpu.Config) *L2 {
 	l2 := &L2{
-		config: c.L2, dram: newDRAM(c), pieceBits: bits.TrailingZeros(uint(c.L2.Interleave / machine.LineBytes)), slices: uint64(c.L2.Slices),
+		config: c.L2, dram: newDRAM(c), ideal: c.Ideal.L2, pieceBits: bits.TrailingZeros(uint(c.L2.Interleave / machine.LineBytes)), slices: uint64(c.L2.Slices),
 		readCost: machine.TicksOf(c.L2.ReadInterval), sectorCost: machine.TicksOf(c.L2.SectorInterval),
 		fillCost: machine.TicksOf(c.L2.FillInterval), writeCost: machine.TicksOf(c.L2.WriteInterval), atomicCost: machine.TicksOf(c.L2.AtomicInterval),
 		columns: make([][]slice, c.L2.Slices/c.L2.Partitions),

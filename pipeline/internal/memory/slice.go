@@ -141,12 +141,15 @@ func (v *visit) mergeInDRAM(line uint64, s sectors) {
 // touch finds or makes the line's entry, and writes back the line that it replaces.
 func (v *visit) touch(s *slice) *cacheLine {
 	entry, evicted := s.cache.touch(v.line)
+	if v.ideal {
+		entry.add(allSectors, 0)
+	}
 	v.writeBack(s, evicted)
 	return entry
 }
 
 func (v *visit) writeBack(s *slice, old cacheLine) {
-	if old.dirty() == 0 {
+	if old.dirty() == 0 || v.ideal {
 		return
 	}
 	c, bytes := v.channelOf(s, old.line()), int64(old.dirty().count()*machine.SectorBytes)

@@ -163,7 +163,7 @@ func Play(t *testing.T, path, file string) {
 	var counts [2][]machine.Visits
 	for i := range counts {
 		run, err := simulate.RunPath(t.Context(), path, simulate.Options{
-			Functional: i == 0, Workers: 1, Settings: []string{"sm.count=2"},
+			Functional: i == 0, Workers: 1, Settings: []string{"sm.count=2", "l2.kib=1280"},
 			Limits: simulate.Limits{BufferMiB: Limits.MemoryMiB, TraceMiB: Limits.FileMiB, Instructions: Limits.Instructions},
 		})
 		if err != nil {

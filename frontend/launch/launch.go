@@ -15,7 +15,8 @@ import (
 	"github.com/tracesim/tracesim/internal/textfile"
 )
 
-const maxFileBytes = 16 << 20
+// MaxFileMiB is the limit that Load puts on the size of a file.
+const MaxFileMiB = 16
 
 // File is a launch file whose keys have been checked.
 type File struct {
@@ -61,8 +62,11 @@ type Spec struct {
 }
 
 // Load reads a launch file. Paths in it are relative to the file.
-func Load(path string) (*File, error) {
-	text, err := textfile.Read(path, maxFileBytes)
+func Load(path string) (*File, error) { return LoadUpTo(path, MaxFileMiB) }
+
+// LoadUpTo is Load with another limit.
+func LoadUpTo(path string, limitMiB int64) (*File, error) {
+	text, err := textfile.Read(path, limitMiB<<20)
 	if err != nil {
 		return nil, err
 	}

@@ -23,7 +23,10 @@ func explainCommand() *cobra.Command {
 			if limit < 1 {
 				return errors.New("--limit must be at least 1")
 			}
-			file, err := loadLaunchFile(args[0])
+			if err := checkOptions(options); err != nil {
+				return err
+			}
+			file, err := simulate.LoadFile(args[0], options)
 			if err != nil {
 				return err
 			}

@@ -34,6 +34,7 @@ func addOptions(flags *pflag.FlagSet, o *simulate.Options) {
 	flags.StringArrayVar(&o.Settings, "set", nil, "change one GPU setting, as `KEY=VALUE`; may be repeated")
 	flags.Int64Var(&o.Limits.Instructions, "max-instructions", limits.Instructions, "stop a launch after `N` warp instructions")
 	flags.Int64Var(&o.Limits.BufferMiB, "max-buffer-mib", limits.BufferMiB, "refuse buffers, or a trace's resident blocks, of more than `N` MiB in all")
+	flags.Int64Var(&o.Limits.LaunchMiB, "max-launch-mib", limits.LaunchMiB, "refuse a launch file of more than `N` MiB")
 	addListingLimit(flags, &o.Limits.ListingMiB)
 }
 
@@ -67,18 +68,22 @@ func addListingLimit(flags *pflag.FlagSet, limit *int64) {
 
 // check returns the name of a flag that stands in for a launch file, if one was given.
 func (in *input) check() (given string, err error) {
-	switch limits := in.options.Limits; {
-	case min(limits.Instructions, limits.BufferMiB, limits.ListingMiB, limits.TraceMiB) < 1:
-		return "", errors.New("a --max limit must be at least 1")
-	case in.options.Workers < 0:
-		return "", errors.New("--workers cannot be negative")
-	}
 	in.direct.VisitAll(func(f *pflag.Flag) {
 		if f.Changed {
 			given = f.Name
 		}
 	})
-	return given, nil
+	return given, checkOptions(in.options)
+}
+
+func checkOptions(o simulate.Options) error {
+	switch limits := o.Limits; {
+	case min(limits.Instructions, limits.BufferMiB, limits.LaunchMiB, limits.ListingMiB, limits.TraceMiB) < 1:
+		return errors.New("a --max limit must be at least 1")
+	case o.Workers < 0:
+		return errors.New("--workers cannot be negative")
+	}
+	return nil
 }
 
 // simulate runs any input. It shows the progress, and passes on what the kernels print.
@@ -116,7 +121,7 @@ func (in *input) load(path string) (*launch.File, error) {
 	case isFile && given != "":
 		return nil, fmt.Errorf("--%s goes with a listing; in a launch file, set it in the [[launch]] table", given)
 	case isFile || simulate.IsTrace(path):
-		return loadLaunchFile(path)
+		return simulate.LoadFile(path, in.options)
 	case in.spec.Grid == nil || in.spec.Block == nil:
 		if _, err := os.Stat(path); err != nil && path != "-" {
 			return nil, err
@@ -132,12 +137,4 @@ func (in *input) load(path string) (*launch.File, error) {
 	in.spec.Registers, in.spec.StackBytes = ifGiven("registers", &in.registers), ifGiven("stack-bytes", &in.stack)
 	in.spec.StaticSharedBytes = ifGiven("static-shared-bytes", &in.staticShared)
 	return launch.FromFlags(path, in.spec)
-}
-
-// loadLaunchFile is for the commands that need the values in registers and memory, which no trace has.
-func loadLaunchFile(path string) (*launch.File, error) {
-	if simulate.IsTrace(path) {
-		return nil, fmt.Errorf("%s is a trace, and this command must execute the kernel; give it a launch file", path)
-	}
-	return launch.Load(path)
 }

@@ -40,6 +40,18 @@ type emulated struct {
 	config emulate.Config
 }
 
+// LoadFile reads a launch file. A trace is no such file: it lacks the values that executing needs.
+func LoadFile(path string, options Options) (*launch.File, error) {
+	if IsTrace(path) {
+		return nil, fmt.Errorf("%s is a trace, and this command must execute the kernel; give it a launch file", path)
+	}
+	file, err := launch.LoadUpTo(path, options.withDefaults().Limits.LaunchMiB)
+	if errors.Is(err, textfile.ErrTooLarge) {
+		err = fmt.Errorf("%w; raise --max-launch-mib", err)
+	}
+	return file, err
+}
+
 // openFile finds all that is wrong with a launch file before any time is spent on it.
 func (j *job) openFile(ctx context.Context, file *launch.File) (*fileInput, error) {
 	in := &fileInput{job: j, file: file}

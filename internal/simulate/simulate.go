@@ -37,6 +37,7 @@ type Options struct {
 
 // Limits keep a mistake from taking the whole machine or the whole day.
 type Limits struct {
+	LaunchMiB    int64 // a launch file
 	ListingMiB   int64
 	BufferMiB    int64 // all buffers, and apart from them the part of a trace that is in memory
 	TraceMiB     int64 // one trace file, once decompressed
@@ -44,7 +45,7 @@ type Limits struct {
 }
 
 // DefaultLimits lie well above ordinary use.
-var DefaultLimits = Limits{ListingMiB: 2 << 10, BufferMiB: 16 << 10, TraceMiB: 1 << 20, Instructions: 10e9}
+var DefaultLimits = Limits{LaunchMiB: launch.MaxFileMiB, ListingMiB: 2 << 10, BufferMiB: 16 << 10, TraceMiB: 1 << 20, Instructions: 10e9}
 
 func (l Limits) forTraces() tape.Limits {
 	return tape.Limits{FileMiB: l.TraceMiB, MemoryMiB: l.BufferMiB, Instructions: l.Instructions}
@@ -80,7 +81,7 @@ func Run(ctx context.Context, file *launch.File, options Options) (*stats.Run, e
 // RunPath simulates any input: a trace if IsTrace says so, and otherwise a launch file.
 func RunPath(ctx context.Context, path string, options Options) (*stats.Run, error) {
 	if !IsTrace(path) {
-		file, err := launch.Load(path)
+		file, err := LoadFile(path, options)
 		if err != nil {
 			return nil, err
 		}
@@ -99,6 +100,7 @@ func (o Options) withDefaults() Options {
 	const mostMiB = 1 << 40 // so that a limit in bytes cannot overflow
 	o.Workers = cmp.Or(max(o.Workers, 0), runtime.GOMAXPROCS(0))
 	o.Limits = Limits{
+		LaunchMiB:    min(cmp.Or(o.Limits.LaunchMiB, DefaultLimits.LaunchMiB), mostMiB),
 		ListingMiB:   min(cmp.Or(o.Limits.ListingMiB, DefaultLimits.ListingMiB), mostMiB),
 		BufferMiB:    min(cmp.Or(o.Limits.BufferMiB, DefaultLimits.BufferMiB), mostMiB),
 		TraceMiB:     min(cmp.Or(o.Limits.TraceMiB, DefaultLimits.TraceMiB), mostMiB),

@@ -14,7 +14,7 @@ import (
 const listName = "kernelslist.g"
 
 var (
-	listPattern   = regexp.MustCompile(`(?i)^kernelslist|\.g$`)
+	listPattern   = regexp.MustCompile(`(?i)^kernelslist[^.]*$|\.g$`)
 	kernelPattern = regexp.MustCompile(`(?i)\.traceg(\.(xz|gz|zst))?$|\.tracez$|^kernel-\d.*\.trace(\.xz)?$`)
 )
 

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"unicode"
 
-	"github.com/tracesim/tracesim/frontend/launch"
 	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/sass"
+	"github.com/tracesim/tracesim/traces/tape"
 )
 
 // newestVersion is the last of the tracer's versions whose lines are known. Forks use higher numbers for other layouts.
@@ -38,6 +38,8 @@ func readHeader(t *text) (h header, inBlock bool, err error) {
 		switch {
 		case err != nil:
 			return h, false, err
+		case bytes.ContainsRune(line, '\r'):
+			return h, false, errors.New("the lines end in CR alone; save the file with LF or CRLF")
 		case line[0] == '#':
 			h.hopper = h.version == 6 || bytes.Contains(line, []byte("immediate2"))
 			return h, isMarker(line, beginBlock), h.check()
@@ -61,9 +63,7 @@ func cutKey(line []byte) (key, value string) {
 func (h *header) set(key, value string) (err error) {
 	switch key {
 	case "kernel name":
-		if h.name = value; strings.ContainsFunc(value, unicode.IsControl) {
-			err = errors.New("it holds a control character")
-		}
+		h.name = value
 	case "grid dim":
 		h.shape.Grid, err = parseDim(value)
 	case "block dim":
@@ -97,7 +97,12 @@ func (h *header) check() error {
 	if h.shape.Grid == (machine.Dim3{}) || h.shape.Block == (machine.Dim3{}) {
 		return errors.New("the header needs a grid dim and a block dim")
 	}
-	return launch.Launch{Shape: h.shape, Registers: new(max(h.registers, 1)), StaticSharedBytes: &h.sharedBytes}.Check()
+	l := tape.Launch{Kernel: &sass.Kernel{Name: h.name, Resources: h.resources()}, Shape: h.shape}
+	return l.Check()
+}
+
+func (h *header) resources() sass.Resources {
+	return sass.Resources{Registers: h.registers, SharedBytes: h.sharedBytes}
 }
 
 func parseCount(value string) (int, error) {

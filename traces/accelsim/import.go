@@ -90,7 +90,7 @@ func (r *importer) survey(name string) (*tape.Launch, *survey, error) {
 		return nil, nil, err
 	}
 	notes := slices.Concat(r.notes, s.notes, []string{"the trace does not tell inactive lanes from those predicated off: active lanes are inferred"})
-	k.Resources = sass.Resources{Registers: f.registers, SharedBytes: f.sharedBytes}
+	k.Resources = f.resources()
 	return &tape.Launch{Kernel: &k, Shape: f.shape, Notes: notes}, s, nil
 }
 

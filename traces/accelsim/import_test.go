@@ -282,10 +282,11 @@ func TestBadKernelFileIsRefusedWithItsLine(t *testing.T) {
 	second := "#END_TB\n#BEGIN_TB\nthread block = 0,0,0\n"
 	for _, c := range [][]string{
 		{":9: accelsim tracer version: this is version 7", "version = 5", "version = 7"},
+		{":1: the lines end in CR alone", "\n", "\r"},
 		{":2: grid dim", "(1,1,1)", "(1,1)"},
 		{":12: the header needs a grid", "-grid dim", "-grid"},
 		{":12: block (2048,1,1)", "(32,1,1)", "(2048,1,1)"},
-		{":1: kernel name: it holds a control", "name = k", "name = \x1b[2J"},
+		{":12: the kernel's name holds a control", "name = k", "name = \x1b[2J"},
 		{":14: the lines are not grouped", "#BEGIN_TB", "0 0 0 0 " + exit},
 		{":15: block (1,0,0) lies outside", "block = 0", "block = 1"},
 		{":24: block (0,0,0) appears twice", "(1,1,1)", "(2,1,1)", "#END_TB\n", second},

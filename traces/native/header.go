@@ -121,6 +121,9 @@ func (h *header) launch(path string) (*tape.Launch, error) {
 
 func (h *header) code() ([]sass.Instruction, error) {
 	n := len(h.Text)
+	if n == 0 {
+		return nil, errors.New("the kernel has no instructions")
+	}
 	if len(h.Steps) != n || h.Control != nil && len(h.Control) != n || h.Lines != nil && len(h.Lines) != n {
 		return nil, errColumns
 	}

@@ -195,6 +195,7 @@ func TestMalformedBodyIsRefused(t *testing.T) {
 		"\x00":                             "has no launch",
 		body() + exitOnly:                  "cut short",
 		body() + exitOnly + "\x00x":        "something follows",
+		body(`"k"`, `"k\n-shmem = 1"`):     "control character",
 		body("[0]", "[0,16]"):              "columns",
 		body("EXIT", "EXIT [R1"):           "brackets",
 		body("[32,1,1]", "[32,64,1]"):      "2048 threads",

@@ -47,7 +47,9 @@ func (p *Player) fetch(index int) (Block, error) {
 		var b Block
 		if b, p.err = p.next(); p.err == nil {
 			p.ahead[p.read], p.read, p.held = b, p.read+1, p.held+b.Bytes()
-			p.err = p.limits.CheckMemory(p.held)
+			if err := p.limits.CheckMemory(p.held); err != nil {
+				p.err = fmt.Errorf("%s: %w", p.launch.Kernel.Path, err)
+			}
 		}
 	}
 	b, ok := p.ahead[index]

@@ -6,7 +6,11 @@
 package tape
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
+	"strings"
+	"unicode"
 
 	"github.com/tracesim/tracesim/frontend/launch"
 	"github.com/tracesim/tracesim/internal/machine"
@@ -41,15 +45,16 @@ type Launch struct {
 	Notes  []string // what the trace lacks, and what was assumed instead
 }
 
-// Check returns an error if no GPU would accept the launch.
+// Check returns an error for a launch that no run can have made. It does not look at the code.
 func (l *Launch) Check() error {
-	if len(l.Kernel.Code) == 0 {
-		return errors.New("the kernel has no instructions")
+	switch {
+	case strings.ContainsFunc(l.Kernel.Name, unicode.IsControl):
+		return errors.New("the kernel's name holds a control character")
+	case l.Meta != "" && !json.Valid([]byte(l.Meta)):
+		return errors.New("the labels are not JSON")
 	}
 	r := l.Kernel.Resources
-	if r.Registers == 0 {
-		r.Registers = 1 // a kernel may use none
-	}
+	r.Registers = cmp.Or(r.Registers, 1) // a kernel may use none
 	return launch.Launch{Shape: l.Shape, Registers: &r.Registers, StaticSharedBytes: &r.SharedBytes}.Check()
 }
 

@@ -44,10 +44,11 @@ func TestExportKeepsToWhatAccelSimReads(t *testing.T) {
 		BAR.SYNC 0x1, 0x20
 		LDGDEPBAR
 		DEPBAR.LE SB0, 0x3
+		@!PT ATOMS.CAST.SPIN P2, [R0], R8, R9
 		@P0 EXIT P1
 		EXIT`})
 	must(t, err)
-	for _, want := range []string{"-binary version = 80\n", "-accelsim tracer version = 5\n", "\nwarp = 0\ninsts = 18\n", `
+	for _, want := range []string{"-binary version = 80\n", "-accelsim tracer version = 5\n", "\nwarp = 0\ninsts = 19\n", `
 0060 0000000f 1 R8 IADD3 1 R0 0 7
 0070 0000000f 1 R255 LOP3.LUT 1 R0 0 192
 0080 0000000f 0 ISETP.EQ.AND 1 R0 0 1
@@ -58,8 +59,9 @@ func TestExportKeepsToWhatAccelSimReads(t *testing.T) {
 00d0 0000000f 0 BAR.SYNC 0 0 1 32
 00e0 0000000f 0 LDGDEPBAR 0 0 0
 00f0 0000000f 0 DEPBAR.LE 0 0 1
-0100 00000002 0 EXIT 0 0 0
-0110 0000000d 0 EXIT 0 0 0
+0100 00000000 1 R255 ATOMS.CAST.SPIN 3 R0 R8 R9 4 1 0x0 0 0
+0110 00000002 0 EXIT 0 0 0
+0120 0000000d 0 EXIT 0 0 0
 
 #END_TB
 `} {

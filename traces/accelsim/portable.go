@@ -114,6 +114,9 @@ func registersOf(in *sass.Instruction) (results, sources []string) {
 			sources = append(sources, name)
 		}
 	}
+	if in.Opcode == "ATOMS" {
+		results = append(results, "R255") // Accel-Sim never counts one that has no result, as Blackwell's compare-and-store
+	}
 	return results[:min(len(results), 1)], sources[:min(len(sources), maxSources)]
 }
 

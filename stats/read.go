@@ -31,6 +31,18 @@ func Folders(ctx context.Context, dir string) ([]string, error) {
 	return folders, err
 }
 
+// ReadOne reads the result that Folders finds, and refuses a folder with several.
+func ReadOne(ctx context.Context, dir string) (*Run, error) {
+	folders, err := Folders(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	if len(folders) > 1 {
+		return nil, fmt.Errorf("%s holds %d runs; name one of them, such as %s", dir, len(folders), folders[0])
+	}
+	return ReadFolder(folders[0])
+}
+
 // ReadAll reads all the results that Folders finds.
 func ReadAll(ctx context.Context, dir string) ([]*Run, error) {
 	folders, err := Folders(ctx, dir)

@@ -79,13 +79,13 @@ func (f *folderReader) addInstruction(l *Launch, r instructionRow) error {
 		Accesses: machine.Accesses(r.accessColumns),
 	}
 	if l.Encoded {
-		in.Control = r.controlColumns.restore()
+		in.Control = r.control()
 	}
 	l.Instructions = append(l.Instructions, in)
 	return nil
 }
 
-func (c controlColumns) restore() sass.Control {
+func (c controlColumns) control() sass.Control {
 	counter := func(n int32) uint8 {
 		if n == noCounter {
 			return sass.NoCounter
@@ -105,11 +105,7 @@ func (f *folderReader) instruction(launch int32, pc int64) (int, error) {
 }
 
 func (f *folderReader) addStall(l *Launch, r stallRow) error {
-	i, err := f.instruction(r.Launch, r.PC)
-	if err != nil {
-		return err
-	}
-	reason, err := parseStall(r.Reason)
+	i, reason, err := f.stall(r.Launch, r.PC, r.Reason)
 	if err != nil {
 		return err
 	}
@@ -117,13 +113,15 @@ func (f *folderReader) addStall(l *Launch, r stallRow) error {
 	return nil
 }
 
-func parseStall(name string) (machine.Stall, error) {
+// stall returns the index of the instruction at a pc, and the stall reason of a name.
+func (f *folderReader) stall(launch int32, pc int64, name string) (int, machine.Stall, error) {
+	i, err := f.instruction(launch, pc)
 	for reason := range machine.NumStalls {
 		if reason.String() == name {
-			return reason, nil
+			return i, reason, err
 		}
 	}
-	return 0, fmt.Errorf("this tracesim knows no stall reason %q", name)
+	return 0, 0, fmt.Errorf("this tracesim knows no stall reason %q", name)
 }
 
 func (f *folderReader) addBranch(l *Launch, r branchRow) error {
@@ -169,11 +167,7 @@ func (*folderReader) addInterval(l *Launch, r intervalRow) error {
 }
 
 func (f *folderReader) addIssue(l *Launch, r issueRow) error {
-	i, err := f.instruction(r.Launch, r.PC)
-	if err != nil {
-		return err
-	}
-	reason, err := parseStall(r.Reason)
+	i, reason, err := f.stall(r.Launch, r.PC, r.Reason)
 	if err != nil {
 		return err
 	}

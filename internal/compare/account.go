@@ -53,7 +53,7 @@ type cost struct {
 func costOf(r Run, i int) cost {
 	l := &r.Launches[i]
 	c := cost{launch: l, Side: Side{
-		Name: r.launchName(i), Configuration: r.configuration(), Folder: r.Folder, Launch: i, Kernel: l.Kernel,
+		Name: r.launchName(i), Configuration: r.Configuration(), Folder: r.Folder, Launch: i, Kernel: l.Kernel,
 		Cycles: int64(l.Cycles), Microseconds: r.Microseconds(l.Cycles), WarpInstructions: l.Visits().Executed,
 	}}
 	if r.Functional {

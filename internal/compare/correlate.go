@@ -105,7 +105,7 @@ func (c *Correlation) add(m match) (reason string) {
 	case found.Simulated == 0 || found.Measured == 0:
 		return "the simulated or the measured value is zero"
 	}
-	found.Configuration, found.Kernel, found.Sources = m.run.configuration(), l.Kernel, sources
+	found.Configuration, found.Kernel, found.Sources = m.run.Configuration(), l.Kernel, sources
 	c.Cases = append(c.Cases, found)
 	if device := m.sources[0].Device; device != "" && !isDevice(m.run.GPU, device) {
 		c.Notes = appendNew(c.Notes, fmt.Sprintf("results for %s are compared with measurements from %s", m.run.GPU, device))

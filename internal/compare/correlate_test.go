@@ -24,7 +24,7 @@ func launch(kernel string, cycles machine.Cycle) stats.Launch {
 // run is named after its input, and has the GPU and labels of a configuration such as "h100 sm.count=66".
 func run(name, configuration string, launches ...stats.Launch) Run {
 	words := strings.Fields(configuration)
-	r := &stats.Run{GPU: words[0], ClockMHz: 1000, Folder: "/out", Launches: launches, Labels: []stats.Label{{Key: inputLabel, Value: "cases/" + name + ".toml"}}}
+	r := &stats.Run{GPU: words[0], ClockMHz: 1000, Folder: "/out", Launches: launches, Labels: []stats.Label{{Key: InputLabel, Value: "cases/" + name + ".toml"}}}
 	for _, word := range words[1:] {
 		key, value, _ := strings.Cut(word, "=")
 		r.Labels = append(r.Labels, stats.Label{Key: key, Value: value})

@@ -90,14 +90,14 @@ func Diff(a, b []Run) (*Difference, error) {
 // give and that varies within a side. What is constant on each side, such as the GPU, is what is being compared.
 func identityAmong(a, b []Run) func(Run) string {
 	varies := func(runs []Run, key string) bool {
-		return len(groupBy(runs, func(r Run) string { return r.traits()[key] })) > 1
+		return len(groupBy(runs, func(r Run) string { return r.Traits()[key] })) > 1
 	}
-	keys := filter(slices.Sorted(maps.Keys(a[0].traits())), func(key string) bool {
-		_, shared := b[0].traits()[key]
+	keys := filter(slices.Sorted(maps.Keys(a[0].Traits())), func(key string) bool {
+		_, shared := b[0].Traits()[key]
 		return shared && (varies(a, key) || varies(b, key))
 	})
 	return func(r Run) (identity string) {
-		values := r.traits()
+		values := r.Traits()
 		for _, key := range keys {
 			identity += fmt.Sprintf("%q", values[key])
 		}

@@ -158,7 +158,7 @@ func TestLoadTellsRunsOfOneNameApartAndSortsNumbers(t *testing.T) {
 	dir := t.TempDir()
 	for i, input := range []string{"new/a.toml", "old/a.toml", "b.toml", "b.toml"} {
 		r := run("", "h100", launch("k", 1))
-		r.Labels = []stats.Label{{Key: inputLabel, Value: input}, {Key: "n", Value: []int64{1, 1, 132, 66}[i]}}
+		r.Labels = []stats.Label{{Key: InputLabel, Value: input}, {Key: "n", Value: []int64{1, 1, 132, 66}[i]}}
 		if err := r.WriteFolder(t.Context(), filepath.Join(dir, fmt.Sprint(i)), false); err != nil {
 			t.Fatal(err)
 		}

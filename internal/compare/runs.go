@@ -18,11 +18,11 @@ type Run struct {
 	Name string // of its input or its folder, such as saxpy
 }
 
-// inputLabel is the label that a sweep gives every run. Its others are the varied keys.
-const inputLabel = "input"
+// InputLabel is the label that a sweep gives every run. Its others are the varied keys.
+const InputLabel = "input"
 
 // Load reads a result folder, a sweep's folder, or a folder of either.
-// So that a large sweep fits in memory, it drops what no comparison needs: the series, the first warp and the sources.
+// So that a large sweep fits in memory, it drops what no comparison needs: the first warp and the sources.
 func Load(ctx context.Context, dir string) ([]Run, error) {
 	folders, err := stats.Folders(ctx, dir)
 	if err != nil {
@@ -36,18 +36,18 @@ func Load(ctx context.Context, dir string) ([]Run, error) {
 		}
 		for j := range r.Launches {
 			l := &r.Launches[j]
-			l.Series, l.FirstWarp, l.Sources = nil, nil, nil
+			l.FirstWarp, l.Sources = nil, nil
 		}
 		runs[i] = Run{r, caseName(inputOf(r))}
 	}
 	// Runs that would look alike go by longer names.
-	for _, alike := range groupBy(indices(runs), func(i int) string { return runs[i].Name + "\n" + runs[i].configuration() }) {
+	for _, alike := range groupBy(indices(runs), func(i int) string { return runs[i].Name + "\n" + runs[i].Configuration() }) {
 		if len(alike) == 1 {
 			continue
 		}
 		for _, i := range alike {
 			below, _ := filepath.Rel(dir, runs[i].Folder) // it was found there
-			runs[i].Name = cmp.Or(label(runs[i].Run, inputLabel), filepath.ToSlash(below))
+			runs[i].Name = cmp.Or(label(runs[i].Run, InputLabel), filepath.ToSlash(below))
 		}
 	}
 	slices.SortStableFunc(runs, func(a, b Run) int {
@@ -75,7 +75,7 @@ func label(r *stats.Run, key string) string {
 
 // inputOf returns the path of what was run or, failing that, of the result folder.
 func inputOf(r *stats.Run) string {
-	if input := label(r, inputLabel); input != "" {
+	if input := label(r, InputLabel); input != "" {
 		return input
 	}
 	if len(r.Inputs) > 0 && r.Inputs[0].Role == "launch" {
@@ -104,22 +104,22 @@ func caseName(path string) string {
 	return name
 }
 
-// traits returns what can set the run apart from others: its name, its GPU and the varied keys.
-func (r Run) traits() map[string]string {
+// Traits returns what can set the run apart from others: its name, its GPU and the varied keys.
+func (r Run) Traits() map[string]string {
 	values := map[string]string{}
 	for _, l := range r.Labels {
 		values[l.Key] = fmt.Sprint(l.Value)
 	}
-	values[inputLabel], values["gpu"] = r.Name, r.GPU
+	values[InputLabel], values["gpu"] = r.Name, r.GPU
 	return values
 }
 
-// configuration writes the GPU and the varied keys, as in "h100 sm.count=66".
-func (r Run) configuration() string {
+// Configuration writes the GPU and the varied keys, as in "h100 sm.count=66".
+func (r Run) Configuration() string {
 	words := []string{r.GPU}
 	for _, l := range r.Labels {
 		// Where sweeps share a folder, a run has no value for the keys of the others.
-		if value := fmt.Sprint(l.Value); l.Key != inputLabel && value != "" && value != "NaN" {
+		if value := fmt.Sprint(l.Value); l.Key != InputLabel && value != "" && value != "NaN" {
 			words = append(words, l.Key+"="+value)
 		}
 	}
@@ -135,5 +135,5 @@ func (r Run) launchName(i int) string {
 }
 
 func (r Run) describe(launch int) string {
-	return fmt.Sprintf("%s on %s", r.launchName(launch), r.configuration())
+	return fmt.Sprintf("%s on %s", r.launchName(launch), r.Configuration())
 }

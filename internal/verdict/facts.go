@@ -75,12 +75,12 @@ func (l *Launch) smCount() int {
 	return 0
 }
 
-// saturated is the load from which a unit bounds a launch. Queues form well before 100%, and no launch is busy from its first cycle.
-const saturated = 0.65
+// Saturated is the load from which a unit bounds a launch. Queues form well before 100%, and no launch is busy from its first cycle.
+const Saturated = 0.65
 
 // isSaturated reports whether the busiest unit bounds the launch and, if any are named, is one of them.
 func (f *facts) isSaturated(names ...string) bool {
-	return f.Load(f.busiest) >= saturated && (len(names) == 0 || slices.Contains(names, f.busiest.Name))
+	return f.Load(f.busiest) >= Saturated && (len(names) == 0 || slices.Contains(names, f.busiest.Name))
 }
 
 // waitsFor reports whether no unit is saturated, and the commonest stall is one of these.

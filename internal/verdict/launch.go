@@ -29,7 +29,7 @@ func (f *facts) smallGrid(code Finding) rule {
 		used := ratio(blocks, sms)
 		return Finding{
 			Cause:    "too few blocks",
-			Sentence: say("The grid has blocks for only %d of the %d SMs; what bounds those is %s.", blocks, sms, code.Cause),
+			Sentence: say("The grid has blocks for only %d of the %d SMs; on those, the bottleneck is %s.", blocks, sms, code.Cause),
 			Evidence: []string{f.loadEvidence()},
 			Advice:   "Split the work into more blocks.",
 			Culprits: code.Culprits,

@@ -21,9 +21,9 @@ var units = map[string]struct{ cause, name, advice string }{
 	"uniform": {"uniform datapath", "the uniform datapath", fewerOperations},
 	"branch":  {"branches", "the branch unit", "Unroll loops, and turn short branches into selects."},
 	"special": {"special math", "the special-function unit", fewerOperations},
-	"adu":     {"the ADU", "the SM's one ADU", "Execute it less often; its cost may also grow with the number of distinct values in a warp."},
+	"adu":     {"the ADU", "the SM-wide ADU", "Execute it less often; its cost may also grow with the number of distinct values in a warp."},
 	"l1":      {"L1 and shared memory", "the data path of L1 and shared memory", "Keep more values in registers, and use wider accesses."},
-	"l2_port": {"L2 port", "the SM's port to L2", "Reuse data within the SM, and use whole sectors."},
+	"l2_port": {"L2 port", "the port to L2", "Reuse data within the SM, and use whole sectors."},
 	"l2":      {"L2 bandwidth", "the L2 cache", "Reuse data within the SM, and use whole sectors."},
 	"dram":    {"DRAM bandwidth", "DRAM", "Move fewer bytes: use narrower types, fuse kernels, or reuse data while it is in L2."},
 }

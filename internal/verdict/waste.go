@@ -11,7 +11,7 @@ func (f *facts) conflicts() (Finding, weight) {
 	share, pathShare := ratio(t.SharedConflicts, t.SharedPasses), ratio(t.SharedConflicts, int64(f.ActiveCycles))
 	finding := Finding{
 		Cause:    "bank conflicts",
-		Sentence: say("Shared-memory bank conflicts make its accesses take %.1f times the passes that they need.", ratio(t.SharedPasses, t.SharedPasses-t.SharedConflicts)),
+		Sentence: say("Bank conflicts make shared memory take %.1f times the passes that it needs.", ratio(t.SharedPasses, t.SharedPasses-t.SharedConflicts)),
 		Evidence: []string{say("%d of %d passes over the banks, or %s, are for conflicts.", t.SharedConflicts, t.SharedPasses, percent(share)), f.loadEvidence(), f.stallEvidence()},
 		Advice:   "Pad or swizzle the array, so that the lanes of a warp touch different banks.",
 		Culprits: f.worst(func(i int) float64 { return float64(f.Code[i].Accesses.SharedConflicts) }),

@@ -11,10 +11,11 @@ import (
 // Axis is one side of a chart. It grows to hold all points, and a linear one starts at zero or below.
 type Axis struct {
 	Title      string
-	Log        bool     // all values must then be above zero
-	Reach      float64  // a value that it shows even if no point does, such as a peak
-	Tight      bool     // it ends at its largest value, and not at a round one
-	Categories []string // if there are any, the values are indices into them
+	Log        bool      // all values must then be above zero
+	Reach      float64   // a value that it shows even if no point does, such as a peak
+	Tight      bool      // it ends at its largest value, and not at a round one
+	Marks      []float64 // values to mark instead of round ones, if they lie far enough apart
+	Categories []string  // if there are any, the values are indices into them
 }
 
 // scale places values along an axis.
@@ -56,7 +57,21 @@ func (a Axis) fit(values []float64) scale {
 	default:
 		s.fitSteps(a.Tight)
 	}
+	s.mark(a.Marks)
 	return s
+}
+
+func (s *scale) mark(values []float64) {
+	const leastApart = 8 // percent
+	var ticks []tick
+	for i, value := range slices.Sorted(slices.Values(values)) {
+		if ticks = append(ticks, tick{s.at(value), Short(value)}); i > 0 && ticks[i].At-ticks[i-1].At < leastApart {
+			return
+		}
+	}
+	if len(ticks) > 0 {
+		s.Ticks = ticks
+	}
 }
 
 func (s *scale) fitCategories(names []string) {

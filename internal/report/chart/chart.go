@@ -45,7 +45,7 @@ const (
 type Point struct {
 	X, Y  float64
 	Tip   string // shown under the pointer
-	Label string // always shown
+	Label string // always shown, on the side that faces away from the diagonal
 }
 
 // CSS styles the charts of a page. A page may set the custom properties that it names.

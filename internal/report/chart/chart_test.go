@@ -18,6 +18,8 @@ func TestAxesEndAtRoundValuesThatHoldAllPoints(t *testing.T) {
 		{Axis{Tight: true, Reach: 64}, []float64{1}, "0@0 20@31 40@62 60@94"},
 		{Axis{}, []float64{0}, "0@0 0.2@20 0.4@40 0.6@60 0.8@80 1@100"},
 		{Axis{}, []float64{-3, 4}, "-4@0 -2@25 0@50 2@75 4@100"},
+		{Axis{Marks: []float64{10, 9.1}}, []float64{10}, "9.1@91 10@100"},
+		{Axis{Marks: []float64{10, 9.3}}, []float64{10}, "0@0 2@20 4@40 6@60 8@80 10@100"},
 		{Axis{Log: true}, []float64{4100, 2e5}, "1k@0 10k@33 100k@67 1M@100"},
 		{Axis{Categories: []string{"gto", "lrr"}}, nil, "gto@25 lrr@75"},
 	} {

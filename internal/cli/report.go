@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/google/renameio/v2/maybe"
+	"github.com/spf13/cobra"
+
+	"github.com/tracesim/tracesim/internal/report"
+)
+
+func init() { commands = append(commands, reportCommand) }
+
+func reportCommand() *cobra.Command {
+	var out string
+	var launch int
+	cmd := &cobra.Command{
+		Use:   "report DIR",
+		Short: "Write one HTML page that shows what bounds a run or a sweep, and where the cycles go",
+		Example: `  tracesim run transpose.toml --out results
+  tracesim report results --out transpose.html`,
+		Args: oneArgument("a folder from run --out or sweep"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if !cmd.Flags().Changed("out") && !report.MayReplace(out) {
+				return fmt.Errorf("%s is there already, and is not a report from tracesim; name a file with --out", out)
+			}
+			return writeWhole(cmd, out, func(w io.Writer) error {
+				if cmd.Flags().Changed("launch") {
+					return report.WriteLaunch(cmd.Context(), w, args[0], launch)
+				}
+				return report.Write(cmd.Context(), w, args[0])
+			})
+		},
+	}
+	cmd.Flags().StringVar(&out, "out", "report.html", "write the page to this `FILE`")
+	cmd.Flags().IntVar(&launch, "launch", 0, "show only launch `N` of a run, counted from 0")
+	return cmd
+}
+
+// writeWhole writes a file whole or not at all, and says so.
+func writeWhole(cmd *cobra.Command, path string, write func(io.Writer) error) error {
+	if info, err := os.Lstat(path); path == "" || err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("--out must name a plain file, and %q does not", path)
+	}
+	var contents bytes.Buffer
+	if err := write(&contents); err != nil {
+		return err
+	}
+	if err := maybe.WriteFile(path, contents.Bytes(), 0o666); err != nil {
+		return fmt.Errorf("writing %s: %w", path, err)
+	}
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), "Wrote", path)
+	return err
+}

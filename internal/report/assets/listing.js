@@ -1,0 +1,161 @@
+// Listing shows a launch's source lines beside its instructions.
+class Listing {
+	constructor(section, { reasons, instructions, lines }) {
+		Object.assign(this, { section, reasons, instructions, lines });
+		this.total = instructions.reduce((sum, i) => sum + i.heat, 0) || 1;
+		this.hottest = largest(instructions.map(i => i.heat));
+		this.filter = section.querySelector("[type=search]");
+		this.byHeat = section.querySelector("[name=hottest]");
+		this.onlyRan = section.querySelector("[name=ran]");
+		this.map = section.querySelector(".map");
+		this.sass = new Rows(section.querySelector(".sass .rows"), i => this.instructionRow(i), i => this.select(i));
+		this.source = new Rows(section.querySelector(".source .rows"), l => this.sourceRow(l), l => this.selectLine(l));
+
+		section.addEventListener("input", () => this.arrange());
+		this.sass.view.addEventListener("keydown", event => this.step(event));
+		this.map.addEventListener("click", event => this.jump(event.offsetY / this.map.clientHeight));
+		this.addLines();
+		this.arrange();
+		const tallest = Math.max(this.sass.items.length, this.source.items.length, 8);
+		section.style.setProperty("--height", (tallest + 2) * Rows.height + "px");
+	}
+
+	addLines() {
+		for (const line of this.lines) {
+			Object.assign(line, { heat: 0, hottest: null });
+		}
+		for (const instruction of this.instructions) {
+			const line = this.lines[instruction.line];
+			if (line) {
+				line.heat += instruction.heat;
+				line.hottest = line.hottest?.heat >= instruction.heat ? line.hottest : instruction;
+			}
+		}
+		this.hottestLine = largest(this.lines.map(line => line.heat));
+		this.section.querySelector(".source").hidden = this.lines.length === 0;
+		this.source.set(this.lines.flatMap((line, i) => line.file === this.lines[i - 1]?.file ? [line] : [{ title: line.file }, line]));
+	}
+
+	arrange() {
+		const wanted = this.filter.value.trim().toLowerCase();
+		const shown = this.instructions.filter(i =>
+			(i.heat > 0 || !this.onlyRan.checked) && `${i.pc} ${i.sass} ${i.waste ?? ""}`.toLowerCase().includes(wanted));
+		if (this.byHeat.checked) {
+			shown.sort((a, b) => b.heat - a.heat);
+		}
+		this.sass.set(shown);
+		this.drawMap(shown);
+	}
+
+	// drawMap shows the heat of the whole list in a strip beside it, once the list is too long to see at once.
+	drawMap(shown) {
+		const bands = new Array(Math.min(shown.length, 200)).fill(0);
+		shown.forEach((instruction, i) => { bands[Math.floor(i * bands.length / shown.length)] += instruction.heat; });
+		const most = largest(bands) || 1;
+		this.map.style.display = shown.length > 23 ? "" : "none";
+		this.map.setAttribute("viewBox", `0 0 1 ${bands.length}`);
+		this.map.replaceChildren(shape("path", { d: bands.map((heat, y) => `M0 ${y}h${Math.sqrt(heat / most)}v1H0z`).join("") }));
+	}
+
+	jump(share) {
+		const shown = this.sass.items, reach = shown.length / 100;
+		const near = shown.slice(Math.max(share * shown.length - reach, 0), share * shown.length + reach + 1);
+		this.select(Listing.hottestOf(near));
+	}
+
+	static hottestOf(instructions) {
+		return instructions.reduce((a, b) => b.heat > a.heat ? b : a, instructions[0]);
+	}
+
+	heatCell(heat, hottest) {
+		const cell = element("span", "heat", heat >= this.total / 2000 ? percent(heat / this.total) : "");
+		cell.style.setProperty("--share", percent(heat / (hottest || 1)));
+		return cell;
+	}
+
+	sourceRow(line) {
+		if ("title" in line) {
+			return element("div", "row file", line.title);
+		}
+		const row = element("div", "row", this.heatCell(line.heat, this.hottestLine), element("span", "at", line.number), element("span", "", line.text));
+		row.classList.toggle("cold", line.heat === 0);
+		row.classList.toggle("selected", line === this.lines[this.selected?.line]);
+		return row;
+	}
+
+	instructionRow(i) {
+		const lanes = i.threads / i.executed;
+		const row = element("div", "row",
+			this.heatCell(i.heat, this.hottest),
+			element("span", "at", i.pc),
+			element("span", "text", element("span", "", i.sass), i.waste ? element("mark", "", i.waste) : ""),
+			element("span", "stalls", i.stalls ? this.stack(i) : ""),
+			element("span", "count", i.executed ? compact(i.executed) : ""),
+			element("span", lanes < 24 ? "lanes few" : "lanes", i.executed ? compact(lanes) : ""),
+			element("span", "control", i.control ?? ""));
+		row.style.setProperty("--weight", 0.2 + 1.6 * Math.sqrt(i.heat / (this.hottest || 1)));
+		row.classList.toggle("cold", i.heat === 0);
+		row.classList.toggle("selected", i === this.selected);
+		row.classList.toggle("related", i.line >= 0 && i.line === this.selected?.line);
+		return row;
+	}
+
+	stack(instruction) {
+		return element("span", "stack", ...instruction.stalls.map(([reason, cycles]) => {
+			const part = coloured(element("i", ""), this.reasons[reason]);
+			part.style.width = percent(cycles / instruction.heat);
+			part.title = `${this.reasons[reason].name} ${part.style.width}`;
+			return part;
+		}));
+	}
+
+	// show selects an instruction that the filters may have hidden.
+	show(instruction) {
+		if (!this.sass.items.includes(instruction)) {
+			this.filter.value = "";
+			this.onlyRan.checked &&= instruction.heat > 0;
+			this.arrange();
+		}
+		this.select(instruction);
+	}
+
+	selectLine(line) {
+		if (line.hottest) {
+			this.show(line.hottest);
+		}
+	}
+
+	step(event) {
+		const by = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+		if (by) {
+			event.preventDefault();
+			this.select(this.sass.items[this.sass.items.indexOf(this.selected) + by]);
+		}
+	}
+
+	select(instruction) {
+		if (instruction) {
+			this.selected = instruction;
+			this.describe(instruction);
+			this.sass.reveal(instruction);
+			this.source.reveal(this.lines[instruction.line]);
+		}
+	}
+
+	describe(i) {
+		const line = this.lines[i.line];
+		const runs = i.executed === 0 ? "It never ran." :
+			`It ran ${grouped(i.executed)} times with ${compact(i.threads / i.executed)} lanes active, ${compact(i.enabled / i.executed)} of them predicated on.`;
+		const stalls = (i.stalls ?? []).filter(([, cycles]) => cycles >= i.heat / 200).map(([number, cycles]) => {
+			const reason = this.reasons[number];
+			const item = coloured(element("li", "", `${reason.name} ${percent(cycles / i.heat)}`), reason);
+			item.title = `${reason.meaning}: ${grouped(cycles)} warp-cycles`;
+			return item;
+		});
+		this.section.querySelector(".chosen").replaceChildren(
+			element("p", "", element("code", "", `${i.pc} ${i.sass}`)),
+			line ? element("p", "", element("span", "soft", `${line.file}:${line.number} `), element("code", "", line.text)) : "",
+			element("p", "soft", [runs, ...i.notes ?? []].join(" ")),
+			element("ul", "reasons", ...stalls));
+	}
+}

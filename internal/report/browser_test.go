@@ -27,6 +27,7 @@ type tab struct {
 
 // TestInABrowser shares one browser, since starting it takes longer than all else.
 func TestInABrowser(t *testing.T) {
+	t.Parallel()
 	path, err := exec.LookPath("chromium")
 	if err != nil {
 		t.Skip("chromium is not on the PATH")
@@ -151,7 +152,7 @@ func tableSortsAndFilters(t tab) {
 		r.Launches = append(r.Launches, sample(fmt.Sprint("k", i), 2, machine.Cycle(1000*(1+(i+7)%201))))
 	}
 	t.open(r)
-	const first, rows = `one("tbody .name").textContent`, `all("tbody tr").length`
+	const first, rows = `one("tbody .name").textContent`, `all("tbody tr").filter(row => row.checkVisibility()).length`
 	const byTime = `all("th button").find(b => b.textContent.startsWith("Time")).click()`
 	t.want("", rows, "200")
 	t.want(`one(".more").click()`, rows, "201")

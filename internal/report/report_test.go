@@ -56,6 +56,7 @@ func pageOf(t *testing.T, runs ...*stats.Run) string {
 }
 
 func TestReportNamesWhatBoundsKernelsWithAKnownCause(t *testing.T) {
+	t.Parallel()
 	shorter := strings.NewReplacer(`"i32:32", "i32:32"`, `"i32:32", "i32:2"`, `"i32:256", "i32:16"`, `"i32:32", "i32:16"`) // fewer rounds of the same
 	corpus, err := filepath.Abs("../../benchmarks/corpus")
 	must(t, err)

@@ -19,6 +19,7 @@ class LaunchTable {
 			button.addEventListener("click", () => this.sort(button.parentElement));
 		}
 		this.draw();
+		this.table.classList.remove("loading");
 	}
 
 	sort(heading) {

@@ -3,11 +3,13 @@ package launch
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"math/big"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/tracesim/tracesim/internal/machine"
 )
@@ -38,8 +40,17 @@ type bufferSpec struct {
 	Path   string    `toml:"path"`
 }
 
-// A buffer's name becomes a file's, so it can hold no path.
-var namePattern = regexp.MustCompile(`^[\pL_][\pL\d_.-]{0,199}$`)
+const maxNameLength = 200
+
+// checkName keeps paths out of a buffer's name, which becomes a file's.
+func checkName(name string) error {
+	first, _ := utf8.DecodeRuneInString(name)
+	forbidden := func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune("0123456789_-.", r) }
+	if !unicode.IsLetter(first) && first != '_' || strings.ContainsFunc(name, forbidden) || utf8.RuneCountInString(name) > maxNameLength {
+		return fmt.Errorf("a name may hold letters, digits, '_', '-' and '.', and starts with a letter or '_'; it is at most %d long", maxNameLength)
+	}
+	return nil
+}
 
 var fillKeys = map[string][]string{
 	"zeros": nil, "iota": nil, "value": {"value"}, "values": {"values"}, "random": {"min", "max", "seed"}, "file": {"path"},

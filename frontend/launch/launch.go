@@ -113,8 +113,8 @@ func (f *File) buffers(table string, specs map[string]bufferSpec) ([]Buffer, err
 	var buffers []Buffer
 	for _, name := range slices.Sorted(maps.Keys(specs)) {
 		b, err := specs[name].check(name)
-		if err == nil && table == "buffers" && !namePattern.MatchString(name) {
-			err = errors.New("a name may hold letters, digits, '_', '-' and '.', and starts with a letter or '_'")
+		if err == nil && table == "buffers" {
+			err = checkName(name)
 		}
 		if err != nil {
 			return nil, f.At(fmt.Errorf("%s.%s: %w", table, name, err), table, name)
@@ -125,6 +125,19 @@ func (f *File) buffers(table string, specs map[string]bufferSpec) ([]Buffer, err
 		buffers = append(buffers, b)
 	}
 	return buffers, nil
+}
+
+// Path returns where the file was read from, or nothing if flags or a program stand in for it.
+func (f *File) Path() string { return f.path }
+
+// DataFiles returns the files that fill the buffers and symbols.
+func (f *File) DataFiles() (paths []string) {
+	for _, b := range slices.Concat(f.Buffers, f.Symbols) {
+		if b.path != "" {
+			paths = append(paths, b.path)
+		}
+	}
+	return paths
 }
 
 func (f *File) resolve(path string) string {

@@ -31,6 +31,7 @@ func (j *job) loadListing(ctx context.Context, path string) (*library, error) {
 	if err != nil {
 		return nil, err
 	}
+	j.note(listing.Notes()...)
 	return &library{listing, map[frontend.Entry]*sass.Kernel{}}, nil
 }
 

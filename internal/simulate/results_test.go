@@ -17,7 +17,11 @@ func hashed(t *testing.T, role, name string) stats.Input {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return stats.Input{Role: role, Name: name, Folder: "../../examples", SHA256: fmt.Sprintf("%x", sha256.Sum256(data))}
+	input := stats.Input{Role: role, Name: name, SHA256: fmt.Sprintf("%x", sha256.Sum256(data))}
+	if role == simulate.ListingRole {
+		input.Folder = "../../examples"
+	}
+	return input
 }
 
 func TestResultsNameEachInputOnceWithItsHash(t *testing.T) {
@@ -25,7 +29,7 @@ func TestResultsNameEachInputOnceWithItsHash(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if want := []stats.Input{hashed(t, "listing", "divergence.sass")}; !slices.Equal(run.Inputs, want) {
+	if want := []stats.Input{hashed(t, "launch", "arm_order.toml"), hashed(t, "listing", "divergence.sass")}; !slices.Equal(run.Inputs, want) {
 		t.Errorf("got %v, want %v", run.Inputs, want)
 	}
 }

@@ -72,6 +72,9 @@ func IsKernelFault(err error) bool {
 func Run(ctx context.Context, file *launch.File, options Options) (*stats.Run, error) {
 	j := newJob(options)
 	in, err := j.openFile(ctx, file)
+	if err == nil {
+		err = j.noteInputs(ctx, file.Path(), file)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -93,6 +96,9 @@ func RunPath(ctx context.Context, path string, options Options) (*stats.Run, err
 		return nil, err
 	}
 	defer func() { _ = in.reader.Close() }()
+	if err := j.noteInputs(ctx, path, nil); err != nil {
+		return nil, err
+	}
 	return j.runAll(ctx, in)
 }
 

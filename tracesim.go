@@ -1,113 +1,69 @@
 // Package tracesim simulates NVIDIA GPU kernels from their SASS, with no GPU.
 //
-// This package is the Go API. The packages below it are the parts of the simulator; docs/architecture.md describes them.
+// [Run] simulates a launch file or a trace, and a [Program] launches that are built from Go values.
+// Both take [Options], which choose the GPU, and return a [Result]. Package simbench turns either into a benchmark.
+//
+// Runs share no state, so any number may go on at once. The other packages are the parts of the simulator;
+// docs/architecture.md describes them.
 package tracesim
 
 import (
+	"cmp"
 	"context"
-	"io"
+	"errors"
 	"strings"
 
-	"github.com/tracesim/tracesim/frontend/launch"
-	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/gpu"
 	"github.com/tracesim/tracesim/internal/simulate"
 	"github.com/tracesim/tracesim/stats"
 )
 
-// Options are the choices that a launch file leaves open. The zero value gives the defaults of `tracesim run`.
+// Options are the choices that an input leaves open. The zero value gives the defaults of `tracesim run`.
 type Options struct {
-	SASS       string   // a listing to use instead of the launch file's
-	GPU        string   // a preset's name or a file
+	SASS       string   // a listing to use instead of the input's
+	GPU        string   // one of GPUs, or a file; by default the preset for the code's architecture
 	Settings   []string // changes to the GPU, such as "sm.count=66"
-	Workers    int      // goroutines; the results do not depend on it
+	Workers    int      // goroutines, by default one for each core; the results do not depend on it
 	Functional bool     // execute without timing
+
+	// Scheduler, if set, replaces the GPU's. Workers then defaults to one.
+	Scheduler Scheduler
+
+	MaxInstructions int64 // warp instructions in one launch, as --max-instructions
+	MaxBufferMiB    int64 // all buffers together, as --max-buffer-mib
 }
 
-// Result is the outcome of a run.
-type Result struct {
-	Launches []Launch
-	Printed  string   // what the kernels wrote with printf
-	Notes    []string // what was inferred or assumed
+// GPUs returns the names of the presets.
+func GPUs() []string { return gpu.Presets() }
 
-	run *stats.Run
+// Run simulates all launches of a launch file or a trace, in order. It ends soon after the context does, with its error.
+func Run(ctx context.Context, path string, options Options) (*Result, error) {
+	return options.simulate(func(o simulate.Options) (*stats.Run, error) { return simulate.RunPath(ctx, path, o) })
 }
 
-// Launch is the outcome of one kernel launch. Without timing, Cycles and IPC are zero and Stalls is empty.
-type Launch struct {
-	Kernel             string
-	Cycles             int64
-	WarpInstructions   int64
-	ThreadInstructions int64
-	IPC                float64          // warp instructions per cycle of an active SM
-	LaneUse            float64          // the share of lanes that were active, from 0 to 1
-	Stalls             map[string]int64 // warp-cycles by Nsight Compute's stall reason
-	Instructions       []Instruction
-}
-
-// Instruction is the outcome for one instruction of a kernel.
-type Instruction struct {
-	PC         int
-	SASS       string
-	Executed   int64
-	Threads    int64 // active lanes, summed
-	WarpCycles int64 // spent waiting to issue it, and issuing it
-}
-
-// Run simulates all launches of a launch file, in order.
-func Run(ctx context.Context, launchFile string, options Options) (*Result, error) {
-	file, err := launch.Load(launchFile)
-	if err != nil {
-		return nil, err
-	}
-	var printed strings.Builder
-	run, err := simulate.Run(ctx, file, simulate.Options{
-		Listing: options.SASS, GPU: options.GPU, Settings: options.Settings, Workers: options.Workers, Functional: options.Functional,
-		Printed: func(text string) { printed.WriteString(text) },
-	})
-	if err != nil {
-		return nil, err
-	}
-	result := &Result{Printed: printed.String(), Notes: run.Notes, run: run}
-	for i := range run.Launches {
-		result.Launches = append(result.Launches, launchOf(&run.Launches[i]))
-	}
-	return result, nil
-}
-
-func launchOf(l *stats.Launch) Launch {
-	visits := l.Visits()
-	out := Launch{
-		Kernel: l.Kernel, Cycles: int64(l.Cycles), WarpInstructions: visits.Executed, ThreadInstructions: visits.Threads,
-		IPC: l.IPC(), LaneUse: l.LaneUse(), Stalls: map[string]int64{},
-	}
-	for reason, cycles := range l.Stalls() {
-		if cycles != 0 {
-			out.Stalls[machine.Stall(reason).String()] = cycles
-		}
-	}
-	for _, in := range l.Instructions {
-		out.Instructions = append(out.Instructions, Instruction{int(in.PC), in.SASS, in.Executed, in.Threads, in.WarpCycles()})
-	}
-	return out
-}
-
-// IsKernelFault reports whether an error from Run is the kernel's own, such as a deadlock or a bad address, and not the input's.
+// IsKernelFault reports whether a run's error is the kernel's own, such as a deadlock or a bad address, and not the input's.
 func IsKernelFault(err error) bool { return simulate.IsKernelFault(err) }
 
-// Buffer returns a buffer's bytes after the last launch, or nil if there is no such buffer.
-func (r *Result) Buffer(name string) []byte {
-	for _, b := range r.run.Buffers {
-		if b.Name == name {
-			return b.Bytes
-		}
+func (o Options) simulate(run func(simulate.Options) (*stats.Run, error)) (*Result, error) {
+	switch {
+	case o.MaxInstructions < 0 || o.MaxBufferMiB < 0:
+		return nil, errors.New("the options MaxInstructions and MaxBufferMiB cannot be negative")
+	case o.Functional && o.Scheduler != nil:
+		return nil, errors.New("a Scheduler needs timing, so it does not go with Functional")
 	}
-	return nil
-}
-
-// WriteSummary writes what `tracesim run` prints.
-func (r *Result) WriteSummary(w io.Writer) error { return r.run.WriteSummary(w) }
-
-// WriteFolder writes what `tracesim run --out` writes, and with buffers also what --dump-buffers adds.
-func (r *Result) WriteFolder(ctx context.Context, dir string, buffers bool) error {
-	return r.run.WriteFolder(ctx, dir, buffers)
+	var printed strings.Builder
+	options := simulate.Options{
+		Listing: o.SASS, GPU: o.GPU, Settings: o.Settings, Workers: o.Workers, Functional: o.Functional,
+		Limits:  simulate.Limits{Instructions: o.MaxInstructions, BufferMiB: o.MaxBufferMiB},
+		Printed: func(text string) { printed.WriteString(text) },
+	}
+	guard := &guardedScheduler{choose: o.Scheduler}
+	if o.Scheduler != nil {
+		options.Scheduler, options.Workers = guard.forKernel, max(o.Workers, 1)
+	}
+	results, err := run(options)
+	if err != nil {
+		return nil, cmp.Or(guard.err(), err)
+	}
+	return resultOf(results, printed.String()), nil
 }

@@ -162,5 +162,10 @@ func (j *job) execute(l *prepared, events source, monitor func(traces.Progress) 
 	if j.timer == nil {
 		j.timer = pipeline.NewDevice(j.config)
 	}
-	return j.timer.Run(pipeline.Launch{Kernel: l.Kernel, Shape: l.Shape, Occupancy: l.occupancy, Source: events, Workers: j.Workers, Monitor: monitor})
+	timed := pipeline.Launch{Kernel: l.Kernel, Shape: l.Shape, Occupancy: l.occupancy, Source: events, Workers: j.Workers, Monitor: monitor}
+	if j.Scheduler != nil {
+		timed.Scheduler = j.Scheduler(l.Kernel)
+		j.note("a scheduler of the caller's replaces sm.scheduler")
+	}
+	return j.timer.Run(timed)
 }

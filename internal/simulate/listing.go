@@ -26,10 +26,12 @@ type library struct {
 	kernels map[frontend.Entry]*sass.Kernel
 }
 
-func (j *job) loadListing(ctx context.Context, path string) (*library, error) {
-	listing, err := LoadListing(ctx, path, j.Limits.ListingMiB)
-	if err != nil {
-		return nil, err
+func (j *job) loadListing(ctx context.Context, path string) (_ *library, err error) {
+	listing := j.Loaded
+	if listing == nil {
+		if listing, err = LoadListing(ctx, path, j.Limits.ListingMiB); err != nil {
+			return nil, err
+		}
 	}
 	j.note(listing.Notes()...)
 	return &library{listing, map[frontend.Entry]*sass.Kernel{}}, nil

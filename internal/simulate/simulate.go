@@ -9,7 +9,10 @@ import (
 	"errors"
 	"runtime"
 
+	"github.com/tracesim/tracesim/frontend"
 	"github.com/tracesim/tracesim/frontend/launch"
+	"github.com/tracesim/tracesim/internal/sass"
+	"github.com/tracesim/tracesim/pipeline"
 	"github.com/tracesim/tracesim/stats"
 	"github.com/tracesim/tracesim/traces"
 	"github.com/tracesim/tracesim/traces/emulate"
@@ -24,6 +27,12 @@ type Options struct {
 	Workers    int
 	Functional bool
 	Limits     Limits
+
+	// Loaded, if set, is the launch file's listing, which then is not read again.
+	Loaded *frontend.Listing
+
+	// Scheduler, if set, gives each launch a policy to use in place of the GPU's.
+	Scheduler func(*sass.Kernel) pipeline.Scheduler
 
 	// Record, if set, is given the trace of each launch. The caller commits it.
 	Record tape.Writer

@@ -1,0 +1,102 @@
+package tracesim
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/stats"
+)
+
+// Result is the outcome of a run.
+type Result struct {
+	Launches []Launch
+	Printed  string   // what the kernels wrote with printf
+	Notes    []string // what was inferred or assumed
+
+	run *stats.Run
+}
+
+// Launch is the outcome of one kernel launch. Without timing, all that measures time is zero and Stalls is empty.
+type Launch struct {
+	Kernel             string
+	Cycles             int64
+	WarpInstructions   int64
+	ThreadInstructions int64
+	IPC                float64          // warp instructions per cycle of an active SM
+	LaneUse            float64          // the share of lanes that were active, from 0 to 1
+	Stalls             map[string]int64 // warp-cycles by Nsight Compute's stall reason
+	Instructions       []Instruction
+	Microseconds       float64
+	ActiveCycles       int64 // in which an SM had a warp, summed over the SMs
+}
+
+// Instruction is the outcome for one instruction of a kernel.
+type Instruction struct {
+	PC         int
+	SASS       string
+	Executed   int64
+	Threads    int64 // active lanes, summed
+	WarpCycles int64 // spent waiting to issue it, and issuing it
+}
+
+func resultOf(run *stats.Run, printed string) *Result {
+	result := &Result{Printed: printed, Notes: run.Notes, run: run}
+	for i := range run.Launches {
+		result.Launches = append(result.Launches, launchOf(run, &run.Launches[i]))
+	}
+	return result
+}
+
+func launchOf(run *stats.Run, l *stats.Launch) Launch {
+	visits := l.Visits()
+	out := Launch{
+		Kernel: l.Kernel, Cycles: int64(l.Cycles), WarpInstructions: visits.Executed, ThreadInstructions: visits.Threads,
+		Microseconds: run.Microseconds(l.Cycles), ActiveCycles: int64(l.ActiveCycles), IPC: l.IPC(), LaneUse: l.LaneUse(), Stalls: map[string]int64{},
+	}
+	for reason, cycles := range l.Stalls() {
+		if cycles != 0 {
+			out.Stalls[machine.Stall(reason).String()] = cycles
+		}
+	}
+	for _, in := range l.Instructions {
+		out.Instructions = append(out.Instructions, Instruction{int(in.PC), in.SASS, in.Executed, in.Threads, in.WarpCycles()})
+	}
+	return out
+}
+
+// Buffer returns a buffer's bytes after the last launch, or nil if there is no such buffer.
+func (r *Result) Buffer(name string) []byte {
+	for _, b := range r.run.Buffers {
+		if b.Name == name {
+			return b.Bytes
+		}
+	}
+	return nil
+}
+
+// Elements returns a copy of a buffer's contents after the last launch. T must be the buffer's type; f16 and bf16 read as uint16.
+func Elements[T Element](r *Result, buffer string) ([]T, error) {
+	i := slices.IndexFunc(r.run.Buffers, func(b stats.Buffer) bool { return b.Name == buffer })
+	if i < 0 {
+		return nil, fmt.Errorf("the result has no buffer %q", buffer)
+	}
+	b := r.run.Buffers[i]
+	if held, wanted := typeOfDType(b.DType), typeOf[T](); held != wanted && (held != "f16" || wanted != "u16") {
+		return nil, fmt.Errorf("buffer %q holds %s, not %s", buffer, held, wanted)
+	}
+	elements := make([]T, b.Count)
+	_, err := binary.Decode(b.Bytes, binary.LittleEndian, elements)
+	return elements, err
+}
+
+// WriteSummary writes what `tracesim run` prints.
+func (r *Result) WriteSummary(w io.Writer) error { return r.run.WriteSummary(w) }
+
+// WriteFolder writes what `tracesim run --out` writes, and with buffers also what --dump-buffers adds.
+func (r *Result) WriteFolder(ctx context.Context, dir string, buffers bool) error {
+	return r.run.WriteFolder(ctx, dir, buffers)
+}

@@ -1,0 +1,34 @@
+package simbench_test
+
+import (
+	"flag"
+	"testing"
+
+	"github.com/tracesim/tracesim"
+	"github.com/tracesim/tracesim/internal/simtest"
+	"github.com/tracesim/tracesim/simbench"
+)
+
+func TestMetricsCoverAllLaunchesAndLeaveOutTheHostsTime(t *testing.T) {
+	before := flag.Lookup("test.benchtime").Value.String()
+	if err := flag.Set("test.benchtime", "1x"); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = flag.Set("test.benchtime", before) })
+
+	listing, err := tracesim.LoadListing(t.Context(), simtest.Write(t, "k.sass", simtest.Kernel{Code: "NOP\nEXIT"}.Listing()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	program := tracesim.Program{Listing: listing, Calls: []tracesim.Call{{Grid: []int{1}, Block: []int{32}}, {Grid: []int{1}, Block: []int{16}}}}
+	var result *tracesim.Result
+	got := testing.Benchmark(func(b *testing.B) { result = simbench.RunProgram(b, program, tracesim.Options{}) }).Extra
+	first, second := result.Launches[0], result.Launches[1]
+	for unit, want := range map[string]float64{
+		"cycles/op": float64(first.Cycles + second.Cycles), "IPC": 4 / float64(first.ActiveCycles+second.ActiveCycles), "%lanes": 75, "ns/op": 0,
+	} {
+		if value, reported := got[unit]; !reported || value != want {
+			t.Errorf("got %v, want %v %s", got, want, unit)
+		}
+	}
+}

@@ -3,18 +3,16 @@ package convergence
 import (
 	"slices"
 
-	"gonum.org/v1/gonum/graph/flow"
-	"gonum.org/v1/gonum/graph/simple"
-
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/internal/sass"
+	"github.com/tracesim/tracesim/internal/sass/flow"
 )
 
 // idealised joins lanes at the immediate post-dominator of the branch that split them, at no cost, and ignores BSYNC.
 // It keeps WARPSYNC and YIELD, so that whatever finishes on the hardware still does.
 type idealised struct {
 	independent
-	joinOf   []int // by branch; -1 if its paths meet only at an exit or a return
+	joinOf   []int // by branch; flow.None if its paths meet only at an exit or a return
 	meetings []meeting
 	depth    [machine.WarpSize]int32 // of calls
 }
@@ -52,7 +50,7 @@ func (t *idealised) Apply(p *Path, op *Op) {
 		t.descend(op, p, 1)
 	case op.Kind == Return:
 		t.descend(op, p, -1)
-	case op.Kind <= Jump && p.Active != before.Active && t.joinOf[before.PC] >= 0:
+	case op.Kind <= Jump && p.Active != before.Active && t.joinOf[before.PC] != flow.None:
 		t.plan(meeting{t.joinOf[before.PC], depth, before.Active})
 	}
 }
@@ -99,43 +97,17 @@ func (t *idealised) arrive(p *Path) bool {
 	return p.Active != 0
 }
 
-// postDominators returns each instruction's immediate post-dominator within its function, or -1.
-// A lane that leaves by a guarded EXIT is not waited for, so that is no way out.
+// postDominators returns, by instruction, each branch's immediate post-dominator within its function, or flow.None.
 func postDominators(k *sass.Kernel) []int {
-	end, reversed := simple.Node(len(k.Code)), simple.NewDirectedGraph()
-	reversed.AddNode(end)
-	for i := range k.Code {
-		for _, next := range successors(k, i) {
-			if next != i {
-				reversed.SetEdge(simple.Edge{F: simple.Node(next), T: simple.Node(i)})
-			}
+	graph, joinOf := flow.Of(k), slices.Repeat([]int{flow.None}, len(k.Code))
+	for b, join := range graph.Joins() {
+		block := graph.Blocks[b]
+		if len(block.Next) == 1 && !graph.Steps[block.Last].Ends {
+			join = block.Next[0] // a branch to the next instruction splits a warp too
+		}
+		if join != flow.None {
+			joinOf[block.Last] = graph.Blocks[join].First
 		}
 	}
-	tree, joins := flow.Dominators(end, reversed), make([]int, len(k.Code))
-	for i := range joins {
-		if joins[i] = -1; tree.DominatorOf(int64(i)) != nil && tree.DominatorOf(int64(i)) != end {
-			joins[i] = int(tree.DominatorOf(int64(i)).ID())
-		}
-	}
-	return joins
-}
-
-// successors takes a call for an ordinary instruction. The index past the code stands for leaving the function.
-func successors(k *sass.Kernel, i int) []int {
-	in := &k.Code[i]
-	target, direct := in.Target()
-	guarded := in.Guard.Reg != sass.PT || in.Guard.Not
-	var next []int
-	switch {
-	case in.Opcode == "BRA" && direct:
-		next, guarded = []int{target}, guarded || len(in.Operands) > 1 || len(in.Modifiers) > 0
-	case len(in.Targets) > 0:
-		next = slices.Clone(in.Targets)
-	case in.Opcode == "RET" || in.Opcode == "BRX" || in.Opcode == "EXIT" && !guarded:
-		next = []int{len(k.Code)}
-	}
-	if next == nil || guarded {
-		next = append(next, i+1)
-	}
-	return next
+	return joinOf
 }

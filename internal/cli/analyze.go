@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"strings"
 
@@ -11,8 +10,6 @@ import (
 	"github.com/tracesim/tracesim/internal/simulate"
 	"github.com/tracesim/tracesim/traces/fragment"
 )
-
-func init() { commands = append(commands, analyzeCommand) }
 
 func analyzeCommand() *cobra.Command {
 	var o analyze.Options
@@ -42,9 +39,7 @@ func analyzeCommand() *cobra.Command {
 			if !asJSON {
 				return report.Write(cmd.OutOrStdout(), rows)
 			}
-			encoder := json.NewEncoder(cmd.OutOrStdout())
-			encoder.SetIndent("", "  ")
-			return encoder.Encode(report)
+			return writeIndented(cmd.OutOrStdout(), report)
 		},
 	}
 	flags, data := cmd.Flags(), analyze.DefaultData

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tracesim/tracesim/internal/simulate"
+	"github.com/tracesim/tracesim/internal/version"
 )
 
 // The exit statuses.
@@ -20,25 +22,15 @@ const (
 	interrupted = 130
 )
 
-// commands are those that register themselves.
+// commands are those that register themselves. Any that rootCommand does not list are in no group.
 var commands []func() *cobra.Command
+
+func init() { cobra.EnableCommandSorting = false } // help lists them in the order of use
 
 // Main runs one command and returns its exit status.
 func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	root := &cobra.Command{
-		Use:           "tracesim",
-		Short:         "Simulate NVIDIA GPU kernels from their SASS, with no GPU",
-		Example:       "  tracesim examples demo\n  tracesim run demo/saxpy.toml",
-		SilenceUsage:  true,
-		SilenceErrors: true,
-	}
-	root.AddCommand(runCommand(), checkCommand(), explainCommand(), parseCommand(), initCommand(), gpusCommand(), examplesCommand())
-	for _, command := range commands {
-		root.AddCommand(command())
-	}
+	root := rootCommand(stdout, stderr)
 	root.SetArgs(args)
-	root.SetOut(stdout)
-	root.SetErr(stderr)
 	err, status := root.ExecuteContext(ctx), inputFault
 	switch {
 	case err == nil:
@@ -50,6 +42,46 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	_, _ = fmt.Fprintln(stderr, "tracesim:", err) // there is nowhere left to report a failure
 	return status
+}
+
+func rootCommand(stdout, stderr io.Writer) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "tracesim",
+		Short: "Simulate NVIDIA GPU kernels from their SASS, with no GPU",
+		Example: `  tracesim examples demo
+  tracesim run demo/saxpy.toml
+  tracesim whatif demo/transpose.toml`,
+		Version:       version.String(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	})
+	addGroup(root, "Getting started", examplesCommand(), initCommand(), gpusCommand())
+	addGroup(root, "Timing a launch", runCommand(), whatifCommand(), sweepCommand(), traceCommand())
+	addGroup(root, "Understanding code", parseCommand(), analyzeCommand(), checkCommand(), explainCommand())
+	addGroup(root, "Reading results", reportCommand(), diffCommand(), correlateCommand(), exportCommand())
+	root.AddCommand(versionCommand())
+	for _, command := range commands {
+		cmd := command()
+		if !slices.ContainsFunc(root.Commands(), func(listed *cobra.Command) bool { return listed.Name() == cmd.Name() }) {
+			root.AddCommand(cmd)
+		}
+	}
+	addCompletionCommand(root)
+	addCompletions(root)
+	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
 }
 
 // oneArgument asks for an argument by name.

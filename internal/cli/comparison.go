@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"io"
 	"math"
@@ -32,9 +31,7 @@ func (o *comparisonOutput) addFlags(flags *pflag.FlagSet, thresholdUsage string)
 // print writes the comparison, and then judges it.
 func (o *comparisonOutput) print(w io.Writer, c comparison) (err error) {
 	if o.asJSON {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		err = encoder.Encode(c)
+		err = writeIndented(w, c)
 	} else {
 		err = c.WriteText(w)
 	}

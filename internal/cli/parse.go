@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -159,11 +158,4 @@ func writeGraph(ctx context.Context, w io.Writer, entries []frontend.Entry) erro
 		_, err = io.WriteString(w, graph.String())
 	}
 	return err
-}
-
-// writeJSON writes an object with one list in it.
-func writeJSON[T any](w io.Writer, key string, list []T) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(map[string][]T{key: append([]T{}, list...)})
 }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/tracesim/tracesim/internal/simulate"
+	"github.com/tracesim/tracesim/internal/whatif"
 )
 
 const (
@@ -17,37 +18,54 @@ const (
 	redrawInterval = 100 * time.Millisecond
 )
 
-// progressBar shows the blocks that a launch has finished, on a terminal. Failing to draw it is no reason to stop a run.
+// progressBar shows how far a simulation has come, on a terminal. Failing to draw it is no reason to stop a run.
 type progressBar struct {
 	terminal io.Writer // nil if there is none
 	due      time.Time
-	launch   int
+	stage    int // each has a bar of its own
 	bar      *progressbar.ProgressBar
 }
 
-func isTerminal(w io.Writer) bool {
+// takesBar reports whether w is a terminal whose user has not asked for plain output.
+func takesBar(w io.Writer) bool {
 	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
+	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }
 
 func newProgressBar(w io.Writer) *progressBar {
-	if !isTerminal(w) {
+	if !takesBar(w) {
 		return &progressBar{}
 	}
 	return &progressBar{terminal: w, due: time.Now().Add(quietStart)}
 }
 
+// update shows the blocks that a launch has finished.
 func (p *progressBar) update(at simulate.Progress) {
-	if p.terminal == nil || time.Now().Before(p.due) {
-		return
+	if p.isDue() {
+		p.draw(at.Launch, fmt.Sprintf("launch %d, %.1f M instructions", at.Launch, float64(at.Instructions)/1e6), at.Blocks, at.TotalBlocks)
 	}
-	if p.due = time.Now().Add(redrawInterval); p.bar == nil || at.Launch != p.launch {
+}
+
+func (p *progressBar) updateWhatIf(at whatif.Progress) {
+	const afterLaunches, steps = -1, 1000
+	switch {
+	case at.WhatIfs == 0:
+		p.update(at.Base)
+	case p.isDue():
+		p.draw(afterLaunches, counted(at.WhatIfs, "what-if"), int(at.Done*steps), steps)
+	}
+}
+
+func (p *progressBar) isDue() bool { return p.terminal != nil && !time.Now().Before(p.due) }
+
+func (p *progressBar) draw(stage int, text string, done, total int) {
+	if p.due = time.Now().Add(redrawInterval); p.bar == nil || stage != p.stage {
 		p.clear()
-		p.launch, p.bar = at.Launch, progressbar.NewOptions(at.TotalBlocks,
+		p.stage, p.bar = stage, progressbar.NewOptions(total,
 			progressbar.OptionSetWriter(p.terminal), progressbar.OptionSetWidth(20), progressbar.OptionClearOnFinish())
 	}
-	p.bar.Describe(fmt.Sprintf("launch %d, %.1f M instructions", at.Launch, float64(at.Instructions)/1e6))
-	_ = p.bar.Set(at.Blocks)
+	p.bar.Describe(text)
+	_ = p.bar.Set(done)
 }
 
 func (p *progressBar) clear() {

@@ -11,8 +11,6 @@ import (
 	"github.com/tracesim/tracesim/internal/sweep"
 )
 
-func init() { commands = append(commands, sweepCommand) }
-
 // sweepFlags are the flags of `tracesim sweep`.
 type sweepFlags struct {
 	out, shard          string
@@ -132,9 +130,10 @@ func (s *sweepFlags) run(cmd *cobra.Command, path string) (err error) {
 func sweepStatusCommand() *cobra.Command {
 	var report sweepReport
 	cmd := &cobra.Command{
-		Use:   "status DIR",
-		Short: "Say which runs are done, failed, running, queued or still to do",
-		Args:  oneArgument("the folder of a sweep"),
+		Use:     "status DIR",
+		Short:   "Say which runs are done, failed, running, queued or still to do",
+		Example: "  tracesim sweep status results --all",
+		Args:    oneArgument("the folder of a sweep"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			report.folder = sweep.Folder(args[0])
 			status, err := report.folder.Status(cmd.Context())

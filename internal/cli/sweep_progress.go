@@ -82,7 +82,7 @@ func (p *sweepProgress) observe(status *sweep.Status) {
 func (p *sweepProgress) begin(total, ended int) {
 	p.total, p.before, p.ended = total, ended, ended
 	p.start, p.due = p.now(), p.now().Add(logInterval)
-	if isTerminal(p.w) {
+	if takesBar(p.w) {
 		p.bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(p.w), progressbar.OptionSetWidth(20),
 			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false), progressbar.OptionShowDescriptionAtLineEnd(),
 			progressbar.OptionThrottle(redrawInterval), progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish())

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -190,7 +189,5 @@ func (r *sweepReport) writeJSON(w io.Writer, status *sweep.Status) (err error) {
 		}
 		all.Runs = append(all.Runs, one)
 	}
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(all)
+	return writeIndented(w, all)
 }

@@ -45,9 +45,10 @@ func (s *sweepFlags) submit(cmd *cobra.Command, plan *sweep.Plan) error {
 func sweepWaitCommand() *cobra.Command {
 	var report sweepReport
 	cmd := &cobra.Command{
-		Use:   "wait DIR",
-		Short: "Wait until no run is queued or running, and exit with 0 only if all are done",
-		Args:  oneArgument("the folder of a sweep"),
+		Use:     "wait DIR",
+		Short:   "Wait until no run is queued or running, and exit with 0 only if all are done",
+		Example: "  tracesim sweep wait results && tracesim report results",
+		Args:    oneArgument("the folder of a sweep"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			report.folder = sweep.Folder(args[0])
 			return report.await(cmd)

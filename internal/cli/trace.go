@@ -15,8 +15,6 @@ import (
 	"github.com/tracesim/tracesim/traces/tape"
 )
 
-func init() { commands = append(commands, traceCommand) }
-
 func traceCommand() *cobra.Command {
 	var in input
 	var format, out string

@@ -11,8 +11,6 @@ import (
 	"github.com/tracesim/tracesim/stats"
 )
 
-func init() { commands = append(commands, versionCommand) }
-
 func versionCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tracesim/tracesim/internal/display"
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/internal/sass"
 	"github.com/tracesim/tracesim/internal/simulate"
@@ -32,7 +33,7 @@ func Write(w io.Writer, way *simulate.Way, all bool) error {
 			length, rounds = loopAt(issues, i)
 		}
 		for j := i; j < i+length; j++ {
-			lines = append(lines, row(way, j, &state))
+			lines = append(lines, row(stepAt(way, j, &state)))
 		}
 		if i += length; rounds > 1 {
 			first, last := issues[i], issues[i+(rounds-2)*length]
@@ -81,26 +82,32 @@ func loopAt(issues []emulate.Issue, i int) (length, rounds int) {
 	return length, rounds
 }
 
-// row draws the i-th issue. It shows the barriers or tokens when they differ from the state last shown.
-func row(way *simulate.Way, i int, state *string) string {
-	issue := way.Issues[i]
-	var blocked machine.LaneMask
-	if i > 0 {
-		blocked = way.Issues[i-1].Blocked
-	}
+func row(s Step) string {
+	masks := []machine.LaneMask{s.Enabled, s.Active, s.Blocked, s.Live, machine.AllLanes}
 	var lanes strings.Builder
 	for lane := range machine.WarpSize {
-		at := slices.IndexFunc([]machine.LaneMask{issue.Enabled, issue.Active, blocked, issue.Live, machine.AllLanes}, func(m machine.LaneMask) bool { return m.Has(lane) })
+		at := slices.IndexFunc(masks, func(m machine.LaneMask) bool { return m.Has(lane) })
 		lanes.WriteRune([]rune("█░w· ")[at])
 	}
-	in, notes := &way.Kernel.Code[issue.Index], happened(way, i)
+	return strings.TrimRight(fmt.Sprintf("%04x  %s  %-*s %s", s.PC, &lanes, textWidth, display.Printable(s.SASS), strings.Join(s.Events, "; ")), " ")
+}
+
+// stepAt describes the i-th issue. It gives the barriers or tokens when they differ from the state last given.
+func stepAt(way *simulate.Way, i int, state *string) Step {
+	issue := way.Issues[i]
+	in := &way.Kernel.Code[issue.Index]
+	s := Step{PC: in.PC, SASS: in.Text, Live: issue.Live, Active: issue.Active, Enabled: issue.Enabled, Events: []string{}}
+	if i > 0 {
+		s.Blocked = way.Issues[i-1].Blocked
+	}
 	if issue.Repeated {
-		notes = append([]string{"issued again"}, notes...)
+		s.Events = append(s.Events, "issued again")
 	}
+	s.Events = append(s.Events, happened(way, i)...)
 	if issue.Steers && issue.State != *state {
-		*state, notes = issue.State, append(notes, "["+cmp.Or(issue.State, "none in use")+"]")
+		*state, s.Events = issue.State, append(s.Events, "["+cmp.Or(issue.State, "none in use")+"]")
 	}
-	return strings.TrimRight(fmt.Sprintf("%04x  %s  %-*s %s", in.PC, &lanes, textWidth, in.Text, strings.Join(notes, "; ")), " ")
+	return s
 }
 
 // happened says how the lanes that run next differ from those that ran.

@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tracesim/tracesim/internal/simulate"
+	"github.com/tracesim/tracesim/internal/whatif"
+	"github.com/tracesim/tracesim/stats"
+)
+
+func whatifCommand() *cobra.Command {
+	var in input
+	var o whatif.Options
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "whatif LAUNCH.toml | LISTING | TRACE",
+		Short: "Simulate again with one limit taken away at a time, and rank the gains",
+		Example: `  tracesim whatif transpose.toml
+  tracesim whatif saxpy.toml --gpu a100 --only l2,dram --json`,
+		Args: oneArgument("a launch file, a listing or a trace"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if o.MemoryMiB < 1 {
+				return errors.New("--memory-mib must be at least 1")
+			}
+			report, err := in.whatIf(cmd, args[0], o)
+			switch {
+			case report == nil:
+				return err
+			case asJSON:
+				return errors.Join(err, writeIndented(cmd.OutOrStdout(), report))
+			}
+			return errors.Join(err, report.Write(cmd.OutOrStdout()))
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&o.Only, "only", nil, "try only these `NAMES`: "+strings.Join(whatif.Names(), ", "))
+	flags.BoolVar(&asJSON, "json", false, "print JSON")
+	flags.Int64Var(&o.MemoryMiB, "memory-mib", whatif.DefaultMemoryMiB, "run as many simulations side by side as fit in `N` MiB, and at least one")
+	in.addRunFlags(flags)
+	flags.Lookup("functional").Hidden = true
+	return cmd
+}
+
+func (in *input) whatIf(cmd *cobra.Command, path string, o whatif.Options) (*whatif.Report, error) {
+	launches, listing, err := in.open(path)
+	if err != nil {
+		return nil, err
+	}
+	o.Base = in.options
+	if listing = cmp.Or(o.Base.Listing, listing); isPipe(listing) {
+		dir, err := os.MkdirTemp("", "tracesim")
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = os.RemoveAll(dir) }()
+		o.Base.Listing = filepath.Join(dir, "piped.sass")
+		if err := saveListing(o.Base.Listing, listing, o.Base.Limits.ListingMiB); err != nil {
+			return nil, err
+		}
+	}
+	bar := newProgressBar(cmd.ErrOrStderr())
+	defer bar.clear()
+	o.Progress = bar.updateWhatIf
+	return whatif.Run(cmd.Context(), launches, o)
+}
+
+// open returns any input in a form that can be simulated many times, and the listing that it names, if any.
+func (in *input) open(path string) (launches whatif.Input, listing string, err error) {
+	if !simulate.IsTrace(path) {
+		file, err := in.load(path)
+		if err != nil {
+			return nil, "", err
+		}
+		return func(ctx context.Context, o simulate.Options) (*stats.Run, error) { return simulate.Run(ctx, file, o) }, file.Listing, nil
+	}
+	given, err := in.check()
+	if err == nil && given != "" {
+		err = fmt.Errorf("--%s goes with a listing; a trace has fixed its launches", given)
+	}
+	return func(ctx context.Context, o simulate.Options) (*stats.Run, error) {
+		return simulate.RunPath(ctx, path, o)
+	}, "", err
+}
+
+// isPipe reports whether a path can be read only once.
+func isPipe(path string) bool {
+	info, err := os.Stat(path)
+	return path == "-" || err == nil && info.Mode()&os.ModeNamedPipe != 0
+}
+
+// saveListing copies a pipe to a file. It stops just past the limit, so that reading the copy refuses it.
+func saveListing(to, from string, limitMiB int64) (err error) {
+	pipe := os.Stdin
+	if from != "-" {
+		if pipe, err = os.Open(from); err != nil {
+			return err
+		}
+		defer func() { _ = pipe.Close() }()
+	}
+	file, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	const mostMiB = 1 << 40 // so that the limit in bytes cannot overflow
+	_, err = io.Copy(file, io.LimitReader(pipe, min(limitMiB, mostMiB)<<20+1))
+	return errors.Join(err, file.Close())
+}

@@ -2,128 +2,153 @@ package benchmarks
 
 import (
 	"flag"
-	"math"
-	"path/filepath"
+	"fmt"
+	"os"
 	"slices"
+	"strings"
 	"testing"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/tracesim/tracesim"
-	"github.com/tracesim/tracesim/internal/simtest"
+	"github.com/tracesim/tracesim/internal/compare"
 )
 
-var full = flag.Bool("full", false, "also time the large kernels, which takes a minute or two")
+var (
+	full   = flag.Bool("full", false, "also time the large kernels, which takes a few minutes")
+	update = flag.Bool("update", false, "rewrite the tables in docs/accuracy.md")
+)
 
-func TestOutputsAndCountsMatchTheHardwareWithoutTiming(t *testing.T) {
-	for _, c := range cases(t, "app", "divergence", "rate", "convergence", "isa", "triton") {
-		t.Run(c.name, func(t *testing.T) {
-			t.Parallel()
-			c.check(t, tracesim.Options{Functional: true})
-		})
-	}
+// score is how close one timed case comes.
+type score struct {
+	compare.Case
+	group          string
+	reasons, place float64 // the share of warp cycles that simulation and profiler have in common
 }
 
-func TestOutputsAndCountsMatchTheHardwareWithEitherScoreboard(t *testing.T) {
-	for _, c := range cases(t, "convergence", "isa") {
-		for _, scoreboard := range []string{"control", "dependence"} {
-			t.Run(c.name+"/"+scoreboard, func(t *testing.T) { c.check(t, tracesim.Options{Settings: []string{"sm.scoreboard=" + scoreboard}}) })
-		}
-	}
+// goal is a set of cases, and the accuracy below which a change may not take it.
+type goal struct {
+	title, gpu     string
+	groups         []string
+	mean, worst    float64
+	reasons, place float64
 }
 
-func TestCuobjdumpListingTimesLikeNvdisasms(t *testing.T) {
-	for _, name := range []string{"saxpy_small", "nested_order", "call_with_syncwarp"} {
-		path, family := "corpus/cases/"+name+".toml", "convergence"
-		if name == "saxpy_small" {
-			family = "apps"
-		}
-		want := run(t, path, tracesim.Options{}).Launches[0]
-		got := run(t, path, tracesim.Options{SASS: "corpus/sass/" + family + ".cuobjdump.txt.gz"}).Launches[0]
-		if got.Cycles != want.Cycles || got.ThreadInstructions != want.ThreadInstructions {
-			t.Errorf("%s: %d cycles and %d lanes, want %d and %d", name, got.Cycles, got.ThreadInstructions, want.Cycles, want.ThreadInstructions)
-		}
-	}
+var timedGroups = []string{"app", "divergence", "rate", "triton"}
+
+var goals = []goal{
+	{"H100, untuned kernels", "h100", []string{"untuned"}, 0.10, 0.30, 0.85, 0.80},
+	{"H100, timed groups", "h100", timedGroups, 0.05, 0.25, 0.85, 0.80},
+	{"H100, group `app` alone", "h100", []string{"app"}, 0.05, 0.25, 0.85, 0.80},
+	{"H100, group `library`", "h100", []string{"library"}, 0.06, 0.25, 0.85, 0.80},
+	{"H200, timed groups", "h200", timedGroups, 0.07, 0.30, 0.85, 0.80},
 }
 
-func TestMissingJumpTableIsAskedForByName(t *testing.T) {
-	_, err := tracesim.Run(t.Context(), "corpus/cases/jump_table.toml", tracesim.Options{SASS: "corpus/sass/convergence.cuobjdump.txt.gz"})
-	simtest.WantError(t, err, "convergence.cuobjdump.txt.gz:", `[symbols."c[0x2]"]`)
-}
-
-func TestTablesAreTheSameForAnyNumberOfWorkersThoughAtomicsRace(t *testing.T) {
-	var first []string
-	for _, workers := range []int{1, 2, 7} {
-		dir := filepath.Join(t.TempDir(), "out")
-		must(t, run(t, "corpus/cases/hash_insert.toml", tracesim.Options{Workers: workers}).WriteFolder(t.Context(), dir, true))
-		var files []string
-		for _, name := range []string{"launches.parquet", "instructions.parquet", "stalls.parquet", "branches.parquet", "buffers/table.npy"} {
-			files = append(files, string(read(t, filepath.Join(dir, name))))
-		}
-		if first == nil {
-			first = files
-		} else if !slices.Equal(files, first) {
-			t.Errorf("%d workers wrote other files than one did", workers)
-		}
-	}
-}
-
-// errorsOf collects signed relative errors, and holds their mean and worst size to bounds just above today's.
-type errorsOf struct {
-	names []string
-	sizes []float64
-}
-
-func (e *errorsOf) add(t *testing.T, name string, got, want float64) {
-	t.Helper()
-	t.Logf("%-24s %9.0f simulated %9.0f measured %+6.1f%%", name, got, want, 100*(got/want-1))
-	e.names, e.sizes = append(e.names, name), append(e.sizes, math.Abs(got/want-1))
-}
-
-func (e *errorsOf) within(t *testing.T, meanBound, worstBound float64) {
-	t.Helper()
-	mean, worst := stat.Mean(e.sizes, nil), slices.Max(e.sizes)
-	t.Logf("%d cases: mean error %.1f%%, worst %.1f%% (%s)", len(e.sizes), 100*mean, 100*worst, e.names[slices.Index(e.sizes, worst)])
-	if mean > meanBound || worst > worstBound {
-		t.Errorf("the bounds are %.1f%% and %.1f%%", 100*meanBound, 100*worstBound)
-	}
-}
-
-func TestProbesReadTheHardwaresClockIntervals(t *testing.T) {
-	var errors errorsOf
-	for _, c := range cases(t, "probe") {
-		got := slices.Max(simtest.Words(c.check(t, tracesim.Options{}).Buffer("cycles")))
-		errors.add(t, c.name, float64(got), slices.Max(c.hardware.Outputs["cycles"].Values))
-	}
-	errors.within(t, 0.04, 0.25)
-}
-
-func TestCyclesAreCloseToTheHardwares(t *testing.T) {
+func TestAccuracyMeetsItsGoalsAndIsWhatTheManualSays(t *testing.T) {
 	if !*full {
 		t.Skip("needs -full")
 	}
-	var errors errorsOf
-	var overlaps []float64
-	for _, c := range cases(t, "app", "divergence", "rate") {
-		got := c.check(t, tracesim.Options{}).Launches[0]
-		errors.add(t, c.name, float64(got.Cycles), c.hardware.Cycles)
-		overlaps = append(overlaps, overlap(got.Stalls, c.hardware.Stalls))
+	scores := map[string][]score{
+		"h100": scoreAll(t, "h100", append([]string{"untuned", "library"}, timedGroups...)),
+		"h200": scoreAll(t, "h200", timedGroups),
 	}
-	errors.within(t, 0.07, 0.45)
-	mean := stat.Mean(overlaps, nil)
-	if t.Logf("stall reasons in common: %.1f%%", 100*mean); mean < 0.83 {
-		t.Error("that is too few")
+	table := "| Cases | | Mean error | 95% interval | Worst | Correlation | Same reason | Same instruction |\n|---|--:|--:|--:|---|--:|--:|--:|\n"
+	for _, g := range goals {
+		table += g.check(t, scores[g.gpu])
+	}
+	checkManual(t, "summary", table)
+	checkManual(t, "cases", caseTable(scores["h100"], scores["h200"]))
+}
+
+func scoreAll(t *testing.T, gpu string, groups []string) []score {
+	list := casesOn(t, gpu, groups...)
+	scores := make([]score, len(list))
+	t.Run(gpu, func(t *testing.T) {
+		for i, c := range list {
+			t.Run(c.name, func(t *testing.T) {
+				t.Parallel()
+				scores[i] = c.score(c.check(t, tracesim.Options{GPU: gpu, Workers: 1}).Launches[0])
+			})
+		}
+	})
+	return scores
+}
+
+func (c *corpusCase) score(got tracesim.Launch) score {
+	reasons, places, sampled := map[string]float64{}, map[int64]float64{}, map[int64]float64{}
+	for reason, cycles := range got.Stalls {
+		reasons[reason] = float64(cycles)
+	}
+	for _, in := range got.Instructions {
+		places[int64(in.PC)] = float64(in.WarpCycles)
+	}
+	for _, samples := range c.hardware.Instructions.Samples {
+		for i, n := range samples {
+			sampled[c.hardware.Instructions.PC[i]] += n
+		}
+	}
+	return score{
+		compare.NewCase(c.name, float64(got.Cycles), c.hardware.Cycles), c.Meta.Group,
+		overlap(reasons, c.hardware.Stalls), overlap(places, sampled),
 	}
 }
 
 // overlap returns the share that two distributions have in common.
-func overlap(got map[string]int64, want map[string]float64) (common float64) {
-	var gotTotal, wantTotal float64
-	for reason, cycles := range want {
-		gotTotal, wantTotal = gotTotal+float64(got[reason]), wantTotal+cycles
+func overlap[K comparable](a, b map[K]float64) (common float64) {
+	total := func(m map[K]float64) (sum float64) {
+		for _, v := range m {
+			sum += v
+		}
+		return sum
 	}
-	for reason, cycles := range want {
-		common += min(float64(got[reason])/gotTotal, cycles/wantTotal)
+	totalA, totalB := total(a), total(b)
+	for key, v := range a {
+		common += min(v/totalA, b[key]/totalB)
 	}
 	return common
+}
+
+// check holds the goal's cases to it, and returns their row of the summary.
+func (g goal) check(t *testing.T, all []score) string {
+	var list []compare.Case
+	var reasons, place float64
+	for _, s := range all {
+		if slices.Contains(g.groups, s.group) {
+			list, reasons, place = append(list, s.Case), reasons+s.reasons, place+s.place
+		}
+	}
+	a, n := compare.Summarize(list, 1), float64(len(list))
+	row := fmt.Sprintf("| %s | %d | %.1f%% | %.1f to %.1f%% | %.0f%%, `%s` | %.3f | %.0f%% | %.0f%% |\n", g.title, len(list),
+		100*a.MeanError, 100*a.Interval[0], 100*a.Interval[1], 100*a.WorstError, a.WorstCase, *a.LogCorrelation, 100*reasons/n, 100*place/n)
+	if a.MeanError > g.mean || a.WorstError > g.worst || reasons/n < g.reasons || place/n < g.place {
+		t.Errorf("%smisses the goal %+v", row, g)
+	}
+	return row
+}
+
+func caseTable(h100, h200 []score) string {
+	table := "| Case | Group | H100 cycles | Error | Same reason | Same instruction | Error on H200 |\n|---|---|--:|--:|--:|--:|--:|\n"
+	for _, s := range h100 {
+		other := ""
+		if i := slices.IndexFunc(h200, func(o score) bool { return o.Name == s.Name }); i >= 0 {
+			other = fmt.Sprintf("%+.1f%%", 100*h200[i].Error)
+		}
+		table += fmt.Sprintf("| `%s` | %s | %.0f | %+.1f%% | %.0f%% | %.0f%% | %s |\n", s.Name, s.group, s.Measured, 100*s.Error, 100*s.reasons, 100*s.place, other)
+	}
+	return table
+}
+
+// checkManual compares a table with the one between its marks in the manual, or with -update puts it there.
+func checkManual(t *testing.T, name, table string) {
+	t.Helper()
+	const path = "../docs/accuracy.md"
+	begin, end := "<!-- "+name+" -->\n", "<!-- end of "+name+" -->"
+	before, rest, _ := strings.Cut(string(read(t, path)), begin)
+	old, after, found := strings.Cut(rest, end)
+	switch {
+	case !found:
+		t.Errorf("%s has no place for the table %q", path, name)
+	case *update:
+		must(t, os.WriteFile(path, []byte(before+begin+table+end+after), 0o666))
+	case old != table:
+		t.Errorf("the figures have changed; if for the better, run this test with -update. They are now\n%s", table)
+	}
 }

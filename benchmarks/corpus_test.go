@@ -19,7 +19,7 @@ import (
 	"github.com/tracesim/tracesim/internal/softfloat"
 )
 
-// corpusCase is a launch file and what an H100 did with it.
+// corpusCase is a launch file and what a GPU did with it.
 type corpusCase struct {
 	name, path string
 
@@ -31,13 +31,18 @@ type corpusCase struct {
 		Racy  bool // its counts depend on how warps interleave
 	}
 
-	hardware struct {
-		Cycles       float64
-		Counters     map[string]float64
-		Stalls       map[string]float64 `json:"stall_warp_cycles"`
-		Instructions struct{ PC, Executed, Threads []int64 }
-		Outputs      map[string]output
+	hardware measurement
+}
+
+type measurement struct {
+	Cycles       float64
+	Counters     map[string]float64
+	Stalls       map[string]float64 `json:"stall_warp_cycles"`
+	Instructions struct {
+		PC, Executed, Threads []int64
+		Samples               map[string][]float64 `json:"stall_samples"`
 	}
+	Outputs map[string]output
 }
 
 type output struct {
@@ -45,7 +50,12 @@ type output struct {
 	Values        []float64
 }
 
-func cases(t testing.TB, groups ...string) (list []*corpusCase) {
+func cases(t testing.TB, groups ...string) []*corpusCase {
+	t.Helper()
+	return casesOn(t, "h100", groups...)
+}
+
+func casesOn(t testing.TB, gpu string, groups ...string) (list []*corpusCase) {
 	t.Helper()
 	paths, err := filepath.Glob("corpus/cases/*.toml")
 	must(t, err)
@@ -53,7 +63,7 @@ func cases(t testing.TB, groups ...string) (list []*corpusCase) {
 		c := &corpusCase{name: strings.TrimSuffix(filepath.Base(path), ".toml"), path: path}
 		must(t, toml.Unmarshal(read(t, path), c))
 		if slices.Contains(groups, c.Meta.Group) {
-			must(t, json.Unmarshal(read(t, "corpus/measured/h100/"+c.name+".json"), &c.hardware))
+			must(t, json.Unmarshal(read(t, "corpus/measured/"+gpu+"/"+c.name+".json"), &c.hardware))
 			list = append(list, c)
 		}
 	}
@@ -142,7 +152,7 @@ func (c *corpusCase) checkCounts(t *testing.T, got tracesim.Launch) {
 	for _, n := range want.Executed {
 		profiled += float64(n)
 	}
-	executed := slices.DeleteFunc(got.Instructions, func(in tracesim.Instruction) bool { return in.Executed == 0 })
+	executed := slices.DeleteFunc(slices.Clone(got.Instructions), func(in tracesim.Instruction) bool { return in.Executed == 0 })
 	if len(executed) != len(want.PC) {
 		t.Fatalf("%d different instructions ran; on the hardware %d did", len(executed), len(want.PC))
 	}

@@ -15,6 +15,8 @@ type Path struct {
 	Active machine.LaneMask // empty if no lane can run
 	Live   machine.LaneMask // the lanes that have not exited
 	Repeat machine.LaneMask // active lanes that issue the instruction at PC once more
+
+	Searched int // the groups that the latest switch chose among; zero if it took the other side of the latest split
 }
 
 // Kind is what a control instruction does.

@@ -37,7 +37,7 @@ func (t *independent) Start(p *Path, lanes machine.LaneMask) {
 }
 
 func (t *independent) Apply(p *Path, op *Op) {
-	p.Repeat = 0
+	p.Repeat, p.Searched = 0, 0
 	if op.Lanes == 0 {
 		p.PC++
 		return

@@ -2,22 +2,25 @@ package convergence
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/tracesim/tracesim/internal/machine"
 )
 
 // Ledger totals the splits of many warps, by branch and by where they ended.
-type Ledger struct{ totals map[[2]int]machine.Split }
+type Ledger struct{ totals map[[2]int32]*machine.Split }
 
 func (l *Ledger) add(s machine.Split) {
 	if l.totals == nil {
-		l.totals = map[[2]int]machine.Split{}
+		l.totals = map[[2]int32]*machine.Split{}
 	}
-	key := [2]int{s.Branch, s.Join}
-	s.Count, s.IdleLanes = s.Count+l.totals[key].Count, s.IdleLanes+l.totals[key].IdleLanes
-	l.totals[key] = s
+	key := [2]int32{int32(s.Branch), int32(s.Join)}
+	total := l.totals[key]
+	if total == nil {
+		total = &machine.Split{Branch: s.Branch, Join: s.Join}
+		l.totals[key] = total
+	}
+	total.Count, total.IdleLanes = total.Count+s.Count, total.IdleLanes+s.IdleLanes
 }
 
 // Total merges ledgers, in the order of branch and join.
@@ -25,10 +28,15 @@ func Total(ledgers []*Ledger) []machine.Split {
 	var all Ledger
 	for _, l := range ledgers {
 		for _, s := range l.totals {
-			all.add(s)
+			all.add(*s)
 		}
 	}
-	return slices.SortedFunc(maps.Values(all.totals), func(a, b machine.Split) int { return cmp.Or(a.Branch-b.Branch, a.Join-b.Join) })
+	var splits []machine.Split
+	for _, s := range all.totals {
+		splits = append(splits, *s)
+	}
+	slices.SortFunc(splits, func(a, b machine.Split) int { return cmp.Or(a.Branch-b.Branch, a.Join-b.Join) })
+	return splits
 }
 
 // Splits follows one warp's splits from their branch to their end.

@@ -51,7 +51,7 @@ func (t *independent) choose(p *Path, justYielded machine.LaneMask) {
 		t.deferred = 0
 		return
 	}
-	p.Active = 0
+	p.Active, p.Searched = 0, 1
 	var atJoin, members machine.LaneMask
 	for barrier, waiting := range t.waiting {
 		atJoin, members = atJoin|waiting, members|waiting&t.members[barrier]
@@ -61,7 +61,7 @@ func (t *independent) choose(p *Path, justYielded machine.LaneMask) {
 	chosen, rested := t.runnable(p), t.yielded&^(justYielded|t.blocked)
 	switch {
 	case chosen != 0:
-		pc = t.leastCrowded(chosen)
+		pc, p.Searched = t.leastCrowded(chosen)
 	case members&^t.yielded != 0:
 		chosen = members &^ t.yielded
 		pc = t.outermost(p, chosen)
@@ -119,17 +119,17 @@ func (t *independent) freed(p *Path) (freed machine.LaneMask) {
 	return freed
 }
 
-// leastCrowded returns the PC at which the fewest candidates stand.
-func (t *independent) leastCrowded(candidates machine.LaneMask) (pc int32) {
+// leastCrowded returns the PC at which the fewest candidates stand, and at how many they do.
+func (t *independent) leastCrowded(candidates machine.LaneMask) (pc int32, groups int) {
 	fewest := machine.WarpSize + 1
-	for rest := candidates; rest != 0; {
+	for rest := candidates; rest != 0; groups++ {
 		group := sharing(&t.pc, t.pc[rest.First()], rest)
 		if group.Count() < fewest {
 			pc, fewest = t.pc[rest.First()], group.Count()
 		}
 		rest &^= group
 	}
-	return pc
+	return pc, groups
 }
 
 func (t *independent) longestParked(candidates machine.LaneMask) int32 {

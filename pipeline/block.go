@@ -22,6 +22,7 @@ func (s *sm) admit(a arrival) {
 	s.blocks[a.slot] = block{index: a.block, live: n}
 	s.use.Blocks++
 	warps := machine.WarpSet(1<<n-1) << (a.slot * n)
+	s.live |= warps
 	s.history.blocks = append(slices.DeleteFunc(s.history.blocks, func(old machine.WarpSet) bool { return old == warps }), warps)
 	if s.resident++; s.resident == 1 {
 		s.activeFrom = max(at, s.idleFrom)
@@ -50,6 +51,7 @@ func (s *sm) admit(a arrival) {
 // retire ends a warp that has exited and has no access under way. The last warp frees the block's slot.
 func (s *sm) retire(w *warp) {
 	end := max(w.held, w.drained)
+	s.live &^= 1 << w.number
 	s.part.counts[w.next].stalls[machine.Drain] += int64(end - w.booked)
 	s.use.WarpCycles += int64(end - s.history.started[w.number])
 	s.part.series.Resident(s.history.started[w.number], end)

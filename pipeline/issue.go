@@ -163,7 +163,7 @@ func (s *sm) steer(w *warp, op *op, e *traces.Event, now cycle) (fetchFrom cycle
 	case op.class == sass.Sleep && e.Enabled != 0:
 		w.hold(now+op.latency+cycle(e.Cost*s.config.ClockMHz/1000), machine.Sleeping)
 	case e.Flags&traces.Switched != 0 && (e.Next != w.next+1 || op.class == sass.Join):
-		w.hold(now+branch.Switch, machine.BranchResolving)
+		w.hold(now+branch.Switch+branch.Search*cycle(min(e.Cost, machine.WarpSize)), machine.BranchResolving)
 		s.bookBehind(w, op, w.delayed, machine.Wait)
 		s.bookBehind(w, op, w.held, machine.BranchResolving)
 		fetchFrom = w.held + branch.Refetch

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/tracesim/tracesim/internal/gpu"
+	"github.com/tracesim/tracesim/internal/host"
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/pipeline/internal/memory"
 	"github.com/tracesim/tracesim/traces"
@@ -18,12 +19,14 @@ type sm struct {
 	ops     []op
 	part    *partition
 	source  traces.SM
+	warmer  traces.Warmer // nil if the source is none
 	pick    Scheduler
 
 	origin     cycle // of the launch
 	start, end cycle // of the window
 	next       cycle // the earliest that anything happens here
 	asleep     machine.WarpSet
+	live       machine.WarpSet
 	parked     machine.WarpSet
 	wakes      [machine.MaxWarps]cycle
 	history    Warps
@@ -60,6 +63,7 @@ func newSM(id int, e *engine, p *partition) *sm {
 	if e.Scheduler != nil {
 		s.pick = e.Scheduler
 	}
+	s.warmer, _ = s.source.(traces.Warmer)
 	s.l1 = memory.NewL1(c, id, e.Occupancy.SharedKiB, p.outbox, p.accesses, s)
 	for i := range s.cores {
 		s.cores[i].number, s.cores[i].code = uint8(i), newNearCache(c, e.program)
@@ -110,6 +114,8 @@ func (s *sm) schedule(core *subCore, now cycle) cycle {
 
 func (s *sm) begin(start, end cycle) {
 	s.start, s.end = start, end
+	host.PrefetchAll(s.cores)
+	host.PrefetchAll(s.warps)
 	for warp := range s.asleep.All() {
 		if s.wakes[warp] < end {
 			s.asleep &^= 1 << warp
@@ -124,6 +130,9 @@ func (s *sm) begin(start, end cycle) {
 		s.admit(a)
 	}
 	s.arrivals = s.arrivals[:0]
+	if s.warmer != nil {
+		s.warmer.Warm(s.live &^ (s.asleep | s.parked))
+	}
 }
 
 func (s *sm) finish() {

@@ -16,7 +16,7 @@ type Event struct {
 	Next    int // the index of the warp's next instruction
 
 	// Cost is what the time depends on besides addresses: the distinct values of MATCH,
-	// the distinct addresses of LDC, and the nanoseconds of NANOSLEEP.
+	// the distinct addresses of LDC, the nanoseconds of NANOSLEEP, and the groups of lanes that a switch searches.
 	Cost int
 
 	Arrival  Arrival         // with Arrives
@@ -83,6 +83,12 @@ type Observer func(block int) BlockObserver
 
 // BlockObserver is given each event of a block, with the warp's number in the block.
 type BlockObserver func(warp int, e *Event)
+
+// Warmer is an SM that can have the host fetch its warps' state ahead of their steps.
+// A GPU has far more state than the host's caches hold, so little of an SM's is left when its next window comes.
+type Warmer interface {
+	Warm(warps machine.WarpSet)
+}
 
 // Progress is how far a launch has come.
 type Progress struct {

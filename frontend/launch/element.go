@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tracesim/tracesim/internal/lanes"
 	"github.com/tracesim/tracesim/internal/softfloat"
 )
 
@@ -119,12 +120,26 @@ func (t Type) put(dst []byte, values []uint64) {
 			binary.LittleEndian.PutUint16(dst[2*i:], uint16(v))
 		}
 	case 4:
+		words := lanes.Words(dst)[:len(values)]
 		for i, v := range values {
-			binary.LittleEndian.PutUint32(dst[4*i:], uint32(v))
+			words[i] = uint32(v)
 		}
 	default:
 		for i, v := range values {
 			binary.LittleEndian.PutUint64(dst[8*i:], v)
 		}
+	}
+}
+
+// narrow rounds the bits of doubles to a float type.
+func (t Type) narrow(values []uint64) {
+	if t.Size == 4 {
+		for i, v := range values {
+			values[i] = uint64(math.Float32bits(float32(math.Float64frombits(v))))
+		}
+		return
+	}
+	for i, v := range values {
+		values[i] = t.round(math.Float64frombits(v))
 	}
 }

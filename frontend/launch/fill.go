@@ -104,15 +104,12 @@ func randomIntegers(seed, low, span uint64) generator {
 
 func randomFloats(t Type, seed uint64, low, high float64) generator {
 	return func(out []uint64, first int) {
+		state, span := seed<<32+uint64(first), high-low
 		for i := range out {
-			unit := float64(int64(splitMix64(seed<<32+uint64(first+i))>>11)) * 0x1p-53
-			value := low + float64((high-low)*unit) // the conversion keeps the compiler from fusing
-			if t.Size == 4 {
-				out[i] = uint64(math.Float32bits(float32(value)))
-			} else {
-				out[i] = t.round(value)
-			}
+			unit := float64(int64(splitMix64(state+uint64(i))>>11)) * 0x1p-53
+			out[i] = math.Float64bits(low + float64(span*unit)) // the conversion keeps the compiler from fusing
 		}
+		t.narrow(out)
 	}
 }
 

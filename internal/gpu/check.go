@@ -5,6 +5,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tracesim/tracesim/internal/sass"
@@ -68,8 +69,9 @@ func checkValue(key string, tag reflect.StructTag, v reflect.Value) error {
 	if choices := strings.Fields(tag.Get("oneof")); len(choices) > 0 && !slices.Contains(choices, fmt.Sprint(v)) {
 		return fmt.Errorf("%s is %q; it must be one of %s", key, fmt.Sprint(v), strings.Join(choices, ", "))
 	}
-	var least, most float64
-	if _, err := fmt.Sscan(tag.Get("range"), &least, &most); err == nil {
+	if from, to, ranged := strings.Cut(tag.Get("range"), " "); ranged {
+		least, _ := strconv.ParseFloat(from, 64) // the tags are ours
+		most, _ := strconv.ParseFloat(to, 64)
 		if value := v.Convert(reflect.TypeFor[float64]()).Float(); !(value >= least && value <= most) {
 			return fmt.Errorf("%s is %v; it must lie between %v and %.0f", key, value, least, most)
 		}

@@ -64,6 +64,7 @@ type Config struct {
 		Taken        machine.Cycle `toml:"taken"   range:"0 1e4"`
 		Switch       machine.Cycle `toml:"switch"  range:"0 1e4"`
 		BarrierDelay machine.Cycle `toml:"barrier_delay" range:"0 1e4"`
+		Search       machine.Cycle `toml:"search" range:"0 1e4"`
 		Refetch      machine.Cycle `toml:"refetch" range:"0 1e4"`
 	} `toml:"branch"`
 
@@ -145,7 +146,7 @@ type L2 struct {
 	PartialLines   int           `toml:"partial_lines" range:"1 65536"`
 	FillInterval   float64       `toml:"fill_interval" range:"0 1e4"`
 	DirtyWays      int           `toml:"dirty_ways" range:"1 8"`
-	MergeWindow    machine.Cycle `toml:"merge_window" range:"-1e6 1e6"`
+	MergeWindow    machine.Cycle `toml:"merge_window" range:"0 1e6"`
 	HitLatency     machine.Cycle `toml:"hit_latency"     range:"16 1e6"`
 	FarLatency     machine.Cycle `toml:"far_latency"     range:"0 1e6"`
 	ReadInterval   float64       `toml:"read_interval"   range:"0 1e4"`

@@ -8,6 +8,7 @@
 #define RUNS(RUN) RUN(0); RUN(32); RUN(64); RUN(96)
 #define DONE VZEROUPPER; RET
 #define TERNARY MOVQ d+0(FP), DI; MOVQ a+8(FP), SI; MOVQ b+16(FP), DX; MOVQ c+24(FP), CX
+#define UNARY MOVQ d+0(FP), DI; MOVQ a+8(FP), SI; VPCMPEQD Y7, Y7, Y7; VPSRLD $1, Y7, Y7
 #define SPLAT(r, x, y) VMOVD r, x; VPBROADCASTD x, y
 
 // COLLECT adds the sign bits of y to the lane mask in r.
@@ -220,3 +221,32 @@ round:
 	VPCMPEQD Y8, Y8, Y8
 	VPSRLD $1, Y8, Y8
 	ROWS(STOREROW); DONE
+
+// QUADS loads the elements of lanes i and i+4 of a run into y, and TRANSPOSE turns four such into a run of each register.
+#define QUADS(o, x, y) MOVL (o)(DX), AX; MOVL (o+16)(DX), BX; VMOVDQU (SI)(AX*1), x; VINSERTI128 $1, (SI)(BX*1), y, y
+#define TRANSPOSE(o) QUADS(o, X0, Y0); QUADS(o+4, X1, Y1); QUADS(o+8, X2, Y2); QUADS(o+12, X3, Y3); \
+	VPUNPCKLDQ Y1, Y0, Y4; VPUNPCKHDQ Y1, Y0, Y5; VPUNPCKLDQ Y3, Y2, Y6; VPUNPCKHDQ Y3, Y2, Y7; \
+	VPUNPCKLQDQ Y6, Y4, Y0; VPUNPCKHQDQ Y6, Y4, Y1; VPUNPCKLQDQ Y7, Y5, Y2; VPUNPCKHQDQ Y7, Y5, Y3; \
+	VMOVDQU Y0, o(R8); VMOVDQU Y1, o(R9); VMOVDQU Y2, o(R10); VMOVDQU Y3, o(R11)
+TEXT ·gatherQuads(SB), NOSPLIT, $0-64
+	MOVQ d_0+0(FP), R8; MOVQ d_1+8(FP), R9; MOVQ d_2+16(FP), R10; MOVQ d_3+24(FP), R11
+	MOVQ memory_base+32(FP), SI
+	MOVQ offsets+56(FP), DX
+	RUNS(TRANSPOSE); DONE
+
+// CANONICAL stores Y0 with the GPU's one NaN, which Y7 holds.
+#define CANONICAL(o) VCMPPS $3, Y0, Y0, Y1; VBLENDVPS Y1, Y7, Y0, Y0; VMOVUPS Y0, o(DI)
+#define RECIPROCAL(o) VDIVPS o(SI), Y6, Y0; CANONICAL(o)
+TEXT ·reciprocal(SB), NOSPLIT, $0-16
+	UNARY
+	MOVL $0x3f800000, AX
+	SPLAT(AX, X6, Y6); RUNS(RECIPROCAL); DONE
+
+#define HALFROOT(o, x, y) VCVTPS2PD (o)(SI), y; VSQRTPD y, y; VDIVPD y, Y6, y; VCVTPD2PSY y, x
+#define ROOT(o) HALFROOT(o, X0, Y0); HALFROOT(o+16, X1, Y1); VINSERTF128 $1, X1, Y0, Y0; CANONICAL(o)
+TEXT ·reciprocalRoot(SB), NOSPLIT, $0-16
+	UNARY
+	MOVQ $0x3ff0000000000000, AX
+	VMOVQ AX, X6
+	VPBROADCASTQ X6, Y6
+	RUNS(ROOT); DONE

@@ -20,6 +20,7 @@ func fastest() Operations {
 		Fill: fill, Affine: affine, Logic: logic, Select: selectLanes, AddCarry: addCarry,
 		MulWideSigned: mulWideSigned, MulWideUnsigned: mulWideUnsigned, FMA64: fma64,
 		Compare: compare, CompareFloat: compareFloat, Strided: strided, Within: within,
+		Reciprocal: reciprocal, ReciprocalRoot: reciprocalRoot, GatherQuads: gatherQuads,
 		WidenHalves: widenHalves, TileProduct: tileProduct,
 	}
 }
@@ -46,5 +47,8 @@ func compare(a, b *Vec, flip uint32) (less, equal machine.LaneMask)
 func compareFloat(a, b *Vec) (less, equal, greater machine.LaneMask)
 func strided(a *Vec, base, stride uint32) machine.LaneMask
 func within(a *Vec, limit, zeroBits uint32) machine.LaneMask
+func reciprocal(d, a *Vec)
+func reciprocalRoot(d, a *Vec)
+func gatherQuads(d [4]*Vec, memory []byte, offsets *Vec)
 func widenHalves(d *Tile, a *Vec)
 func tileProduct(c, a, b *Tile)

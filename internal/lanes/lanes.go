@@ -18,6 +18,11 @@ func (v *Vec) Bytes() *[4 * machine.WarpSize]byte {
 	return (*[4 * machine.WarpSize]byte)(unsafe.Pointer(v))
 }
 
+// Words returns memory as the GPU sees it, for accesses that are aligned.
+func Words(memory []byte) []uint32 {
+	return unsafe.Slice((*uint32)(unsafe.Pointer(unsafe.SliceData(memory))), len(memory)/4)
+}
+
 // Pair is a 64-bit register.
 type Pair struct{ Low, High *Vec }
 
@@ -52,6 +57,11 @@ type Operations struct {
 	CompareFloat func(a, b *Vec) (less, equal, greater machine.LaneMask)
 	Strided      func(a *Vec, base, stride uint32) machine.LaneMask
 	Within       func(a *Vec, limit, zeroBits uint32) machine.LaneMask
+
+	Reciprocal, ReciprocalRoot func(d, a *Vec)
+
+	// GatherQuads loads 16 bytes for each lane. The caller has checked that they lie in memory.
+	GatherQuads func(d [4]*Vec, memory []byte, offsets *Vec)
 
 	WidenHalves func(d *Tile, a *Vec)
 	TileProduct func(c, a, b *Tile)

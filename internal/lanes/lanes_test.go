@@ -33,7 +33,14 @@ func call(operation reflect.Value, seed uint64) (state []any) {
 		var arg any
 		switch reflect.Zero(in).Interface().(type) {
 		case *Vec:
-			arg = randomVec(r)
+			v := randomVec(r)
+			if arg = v; len(args) > 0 && args[len(args)-1].Kind() == reflect.Slice {
+				Do.Affine(v, v, 0x70, 0, 0) // offsets into that memory
+			}
+		case [4]*Vec:
+			arg = [4]*Vec{randomVec(r), randomVec(r), randomVec(r), randomVec(r)}
+		case []byte:
+			arg = randomVec(r).Bytes()[:]
 		case Pair:
 			p := Pair{randomVec(r), randomVec(r)}
 			Do.Affine(p.High, p.High, ^uint32(1<<30), 0, 0) // no NaN, whose payload depends on the host

@@ -27,6 +27,14 @@ func where(holds func(lane int) bool) (m machine.LaneMask) {
 
 func float(bits uint32) float64 { return float64(math.Float32frombits(bits)) }
 
+func eachFloat(f func(float64) float64) func(d, a *Vec) {
+	return func(d, a *Vec) {
+		for i, x := range a {
+			d[i] = uint32(softfloat.F32.Round(f(float(x)), softfloat.Nearest))
+		}
+	}
+}
+
 var portable = Operations{
 	Add3:   Each(func(a, b, c uint32) uint32 { return a + b + c }),
 	MulAdd: Each(func(a, b, c uint32) uint32 { return a*b + c }),
@@ -103,6 +111,16 @@ var portable = Operations{
 	},
 	Within: func(a *Vec, limit, zeroBits uint32) machine.LaneMask {
 		return where(func(i int) bool { return a[i] <= limit && a[i]&zeroBits == 0 })
+	},
+
+	Reciprocal:     eachFloat(func(x float64) float64 { return 1 / x }),
+	ReciprocalRoot: eachFloat(func(x float64) float64 { return 1 / math.Sqrt(x) }),
+	GatherQuads: func(d [4]*Vec, memory []byte, offsets *Vec) {
+		for lane, offset := range offsets {
+			for i, word := range Words(memory[offset:])[:4] {
+				d[i][lane] = word
+			}
+		}
 	},
 
 	WidenHalves: func(d *Tile, a *Vec) {

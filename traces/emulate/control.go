@@ -40,7 +40,9 @@ func (w *warp) apply(m laneMask) {
 	op.Lanes = m
 	w.model.Apply(&w.path, op)
 	if w.path.Active != before.Active {
-		w.sm.event.Flags |= traces.Switched
+		if w.sm.event.Flags |= traces.Switched; op.Kind != convergence.Yield {
+			w.sm.event.Cost = w.path.Searched
+		}
 		w.splits.Observe(&w.sm.ledger, op.Kind, w.issued, &before, &w.path)
 	}
 	switch {

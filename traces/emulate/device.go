@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tracesim/tracesim/internal/host"
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/internal/sass"
 )
@@ -41,7 +42,7 @@ func NewDevice(data *sass.Data) *Device {
 
 // Allocate puts a zeroed buffer at the start of a region, and returns its bytes.
 func (d *Device) Allocate(address uint64, name string, size int) []byte {
-	r := region{"buffer " + name, make([]byte, size)}
+	r := region{"buffer " + name, host.Make[byte](size)}
 	d.regions[address>>machine.RegionBits] = r
 	return r.bytes
 }

@@ -29,7 +29,12 @@ func fromFloat(v float64) uint32 {
 	return math.Float32bits(float32(v))
 }
 
-func flush(bits uint32) uint32 { return uint32(softfloat.F32.Flush(uint64(bits))) }
+func flush(bits uint32) uint32 {
+	if bits&exponentBits == 0 {
+		return bits & signBit
+	}
+	return bits
+}
 
 // flushAll writes to d what .FTZ makes of a, and returns d.
 func flushAll(d, a *lanes.Vec) *lanes.Vec {
@@ -115,7 +120,7 @@ func fmnmx(d *decoder) step {
 		c = d.float()
 	}
 	pick := func(smaller bool) step {
-		return scalar(to, a, b, c, func(a, b, c uint32) uint32 {
+		each := scalar(to, a, b, c, func(a, b, c uint32) uint32 {
 			v := minMax(toFloat(a), toFloat(b), smaller, spreadNaN)
 			if three {
 				v = minMax(v, toFloat(c), smaller, spreadNaN)
@@ -125,6 +130,18 @@ func fmnmx(d *decoder) step {
 			}
 			return fromFloat(v)
 		})
+		if three || flushes {
+			return each
+		}
+		// Lanes whose operands differ and are numbers need none of the special rules.
+		return func(w *warp, m laneMask) {
+			x, y := w.read(a), w.read(b)
+			less, _, greater := lanes.Do.CompareFloat(x, y)
+			lanes.Do.Select(&w.sm.temp[0], x, y, less^maskIf(!smaller))
+			if w.write(to, m&(less|greater), &w.sm.temp[0]); m&^(less|greater) != 0 {
+				each(w, m&^(less|greater))
+			}
+		}
 	}
 	return either(d.predicate(), pick(true), pick(false))
 }
@@ -158,7 +175,17 @@ func mufu(d *decoder) step {
 			return format.Round(f(a.value(bits)), softfloat.Nearest)
 		})
 	}
-	return unary(d.dest(), d.float(), func(a uint32) uint32 { return flush(fromFloat(f(toFloat(flush(a))))) })
+	to, a := d.dest(), d.float()
+	if which > 1 {
+		return unary(to, a, func(a uint32) uint32 { return flush(fromFloat(f(toFloat(flush(a))))) })
+	}
+	all := []func(d, a *lanes.Vec){lanes.Do.Reciprocal, lanes.Do.ReciprocalRoot}[which]
+	return func(w *warp, m laneMask) {
+		out := w.open(to, m, 0)
+		all(out, flushAll(&w.sm.temp[0], w.read(a)))
+		flushAll(out, out)
+		w.close(to, m, 0)
+	}
 }
 
 // exp2 is accurate far beyond FP32, and several times as fast as math.Exp2.

@@ -68,7 +68,12 @@ func (s *sm) runBlock(b *block, visits []machine.Visits) error {
 			continue
 		}
 		w := &b.warps[i]
-		for range quantum {
+		for end := s.now + quantum; s.now < end; {
+			if s.launch.observe == nil && !w.ideal {
+				if w.runStraight(visits); e.Flags&traces.Faulted != 0 {
+					break
+				}
+			}
 			index := w.path.PC
 			s.now++
 			w.step(e)
@@ -84,4 +89,20 @@ func (s *sm) runBlock(b *block, visits []machine.Visits) error {
 		}
 	}
 	return nil
+}
+
+// runStraight is step for all instructions up to the next that steers. Their active lanes are the same, and nobody reads their events.
+func (w *warp) runStraight(visits []machine.Visits) {
+	s, active := w.sm, w.path.Active
+	threads := int64(active.Count())
+	s.event.Flags = 0
+	for op := &w.code[w.path.PC]; !op.steers && s.event.Flags == 0; op = &w.code[w.path.PC] {
+		m, v := active&w.test(op.guard), &visits[w.path.PC]
+		*v = machine.Visits{Executed: v.Executed + 1, Threads: v.Threads + threads, PredicatedOn: v.PredicatedOn + int64(m.Count())}
+		if s.now++; m != 0 {
+			op.run(w, m|op.uniform)
+		}
+		w.path.PC++
+		w.issued++
+	}
 }

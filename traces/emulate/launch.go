@@ -4,6 +4,7 @@ import (
 	"maps"
 
 	"github.com/tracesim/tracesim/convergence"
+	"github.com/tracesim/tracesim/internal/host"
 	"github.com/tracesim/tracesim/internal/lanes"
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/internal/sass"
@@ -152,6 +153,17 @@ func (s *sm) Step(warp int, now machine.Cycle) *traces.Event {
 		s.launch.observe(w, index)
 	}
 	return &s.event
+}
+
+// Warm implements traces.Warmer.
+func (s *sm) Warm(warps machine.WarpSet) {
+	const mostRegisters = 24 // a window rarely sees more of one warp's
+	for i := range warps.All() {
+		host.Prefetch(&s.warps[i])
+	}
+	for i := range warps.All() {
+		host.PrefetchAll(s.warps[i].regs[:min(s.launch.registers, mostRegisters)])
+	}
 }
 
 // Observe has the launch's events reported, with or without timing. It must be called before the first block starts.

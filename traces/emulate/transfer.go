@@ -1,6 +1,7 @@
 package emulate
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"math"
@@ -86,19 +87,25 @@ func (a *access) gather(m laneMask, v view, to *[4]*lanes.Vec) {
 		for lane := range m.All() {
 			out[lane] = extend(uint32(binary.LittleEndian.Uint16(v.memory[v.offsets[lane]:])), 16, a.signed)
 		}
-	case a.size == 16 && v.wordStep == 4:
-		x, y, z, t := to[0], to[1], to[2], to[3]
-		for lane := range m.All() {
-			b := (*[16]byte)(v.memory[v.offsets[lane]:])
-			x[lane], y[lane] = binary.LittleEndian.Uint32(b[0:]), binary.LittleEndian.Uint32(b[4:])
-			z[lane], t[lane] = binary.LittleEndian.Uint32(b[8:]), binary.LittleEndian.Uint32(b[12:])
-		}
+	case a.size == 16 && v.wordStep == 4 && m == machine.AllLanes:
+		lanes.Do.GatherQuads(*to, v.memory, v.offsets)
 	default:
 		for i, out := range to[:a.size/4] {
-			for lane := range m.All() {
-				out[lane] = binary.LittleEndian.Uint32(v.memory[int(v.offsets[lane])+i*v.wordStep:])
-			}
+			gatherWords(out, m, lanes.Words(v.memory), v.offsets, uint32(i*v.wordStep))
 		}
+	}
+}
+
+func gatherWords(out *lanes.Vec, m laneMask, words []uint32, offsets *lanes.Vec, skip uint32) {
+	if m != machine.AllLanes {
+		for lane := range m.All() {
+			out[lane] = words[(offsets[lane]+skip)/4]
+		}
+		return
+	}
+	for lane := 0; lane < machine.WarpSize; lane += 4 {
+		to, from := (*[4]uint32)(out[lane:]), (*[4]uint32)(offsets[lane:])
+		to[0], to[1], to[2], to[3] = words[(from[0]+skip)/4], words[(from[1]+skip)/4], words[(from[2]+skip)/4], words[(from[3]+skip)/4]
 	}
 }
 
@@ -117,32 +124,47 @@ func (a *access) scatter(m laneMask, v view, from *[4]*lanes.Vec) {
 		}
 	default:
 		for i, in := range from[:a.size/4] {
-			for lane := range m.Backward() {
-				binary.LittleEndian.PutUint32(v.memory[int(v.offsets[lane])+i*v.wordStep:], in[lane])
-			}
+			scatterWords(in, m, lanes.Words(v.memory), v.offsets, uint32(i*v.wordStep))
 		}
+	}
+}
+
+func scatterWords(in *lanes.Vec, m laneMask, words []uint32, offsets *lanes.Vec, skip uint32) {
+	if m != machine.AllLanes {
+		for lane := range m.Backward() {
+			words[(offsets[lane]+skip)/4] = in[lane]
+		}
+		return
+	}
+	for lane := machine.WarpSize - 1; lane >= 0; lane-- {
+		words[(offsets[lane]+skip)/4] = in[lane]
 	}
 }
 
 // modify performs an atomic, lane after lane.
 func (a *access) modify(w *warp, m laneMask, v view, o *operands) {
-	n := a.words()
-	for lane := range m.All() {
-		var old, b, c uint64
-		for i := range n {
-			old |= uint64(binary.LittleEndian.Uint32(v.memory[int(v.offsets[lane])+i*v.wordStep:])) << (32 * i)
-			b |= uint64(o.data[i][lane]) << (32 * i)
-			c |= uint64(o.data[(n+i)%len(a.data)][lane]) << (32 * i)
+	words, changed := lanes.Words(v.memory), uint64(0)
+	if a.size == 4 {
+		b, c, out := o.data[0], o.data[len(a.data)-1], cmp.Or(o.results[0], &w.sm.results[0])
+		for lane := range m.All() {
+			word := &words[v.offsets[lane]/4]
+			updated, result := a.update(uint64(*word), uint64(b[lane]), uint64(c[lane]))
+			changed |= updated ^ uint64(*word)
+			*word, out[lane] = uint32(updated), uint32(result)
 		}
-		updated, result := a.update(old, b, c)
-		for i := range n {
-			binary.LittleEndian.PutUint32(v.memory[int(v.offsets[lane])+i*v.wordStep:], uint32(updated>>(32*i)))
-			if o.results[i] != nil {
-				o.results[i][lane] = uint32(result >> (32 * i))
-			}
+	} else {
+		last, spare := len(a.data)-2, &w.sm.results
+		b, c := lanes.Pair{Low: o.data[0], High: o.data[1]}, lanes.Pair{Low: o.data[last], High: o.data[last+1]}
+		out := lanes.Pair{Low: cmp.Or(o.results[0], &spare[0]), High: cmp.Or(o.results[1], &spare[1])}
+		for lane := range m.All() {
+			low, high := &words[v.offsets[lane]/4], &words[(v.offsets[lane]+uint32(v.wordStep))/4]
+			old := uint64(*high)<<32 | uint64(*low)
+			updated, result := a.update(old, b.At(lane), c.At(lane))
+			*low, *high, changed = uint32(updated), uint32(updated>>32), changed|(updated^old)
+			out.Set(lane, result)
 		}
-		if updated != old {
-			w.sm.changes++
-		}
+	}
+	if changed != 0 {
+		w.sm.changes++
 	}
 }

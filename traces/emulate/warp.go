@@ -204,6 +204,10 @@ func scalar(d dest, a, b, c *source, f func(a, b, c uint32) uint32) step {
 func unary(d dest, a *source, f func(a uint32) uint32) step {
 	return func(w *warp, m laneMask) {
 		out, x := &w.regs[d], w.read(a)
+		if first := x[m.First()%machine.WarpSize]; m&^lanes.Do.Strided(x, first, 0) == 0 {
+			w.fill(d, m, f(first))
+			return
+		}
 		for lane := range m.All() {
 			out[lane] = f(x[lane])
 		}

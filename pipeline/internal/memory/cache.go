@@ -4,7 +4,10 @@
 // them all in the order of their cycles, and the next window starts by reading the answers.
 package memory
 
-import "github.com/tracesim/tracesim/internal/machine"
+import (
+	"github.com/tracesim/tracesim/internal/host"
+	"github.com/tracesim/tracesim/internal/machine"
+)
 
 // sectors is a set of the four sectors of a line.
 type sectors uint8
@@ -85,4 +88,11 @@ func (c *cache) find(line uint64) *cacheLine {
 		}
 	}
 	return nil
+}
+
+// expect has the host fetch a line's set, which it rarely has at hand.
+func (c *cache) expect(line uint64) {
+	if c.sets != nil {
+		host.Prefetch(c.setOf(line))
+	}
 }

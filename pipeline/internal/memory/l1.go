@@ -250,6 +250,11 @@ func (l *L1) accept(q *queued) bool {
 		return false
 	}
 	touches := l.touches[q.from:q.to]
+	if len(touches) > 1 && q.op.Kind != Atomic {
+		for i := range touches {
+			l.cache.expect(touches[i].line)
+		}
+	}
 	groups, passes := tagPasses(touches, l.config.LinesPerPass)
 	quarters := min(q.op.Size/4, 4*len(touches)) // wide accesses go by half or quarter warps
 	need := work{front: max(groups, quarters, 1), banks: max(passes, quarters, 1), own: 1, global: true, carriesData: q.op.Kind != Load}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tracesim/tracesim/internal/gpu"
+	"github.com/tracesim/tracesim/internal/host"
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/pipeline/internal/series"
 )
@@ -78,8 +79,9 @@ func (c *L2) Start(shards int, now, window cycle) {
 		}
 	}
 	for i := range 2 * c.config.Slices {
-		column := i % c.config.Slices / c.config.Partitions
-		c.places = append(c.places, place{uint16(column), uint8(i % c.config.Partitions), int32(column * shards / len(c.columns))})
+		// Neighbouring pieces of memory lie in different columns, and so share no slice.
+		column, row := i%len(c.columns), i/len(c.columns)
+		c.places = append(c.places, place{uint16(column), uint8((row + column) % c.config.Partitions), int32(column * shards / len(c.columns))})
 	}
 }
 
@@ -132,7 +134,11 @@ func (c *L2) Serve(n int, start, end cycle) {
 			s.counts[r.time-start]++
 		}
 	}
-	for _, r := range s.order {
+	const ahead = 12 // requests, which is about as long as the host takes to fetch a set
+	for i, r := range s.order {
+		if i+ahead < total {
+			c.expect(s.order[i+ahead])
+		}
 		v := visit{c, r, s, &c.columns[r.column][r.side], &c.columns[r.column][r.home]}
 		if r.kind != Load {
 			r.time = v.store()
@@ -141,6 +147,16 @@ func (c *L2) Serve(n int, start, end cycle) {
 		r.time = v.load()
 		s.traffic.L2Sectors += int64(r.sectors.count())
 		s.traffic.L2Hits += int64(r.hits)
+	}
+}
+
+func (c *L2) expect(r *request) {
+	column := c.columns[r.column]
+	if r.kind == Load {
+		host.Prefetch(column[r.side].openRead(r))
+	}
+	if column[r.side].cache.expect(r.line); r.home != r.side {
+		column[r.home].cache.expect(r.line)
 	}
 }
 

@@ -33,10 +33,14 @@ type visit struct {
 	near, home *slice
 }
 
+func (s *slice) openRead(r *request) *openRead {
+	return &s.reads[uint8(mix(r.line<<8|uint64(r.gpc))>>24)]
+}
+
 // load returns when a read's answer is back at its SM.
 func (v *visit) load() cycle {
 	v.hits = uint8(v.sectors.count())
-	open := &v.near.reads[uint8(mix(v.line<<8|uint64(v.gpc))>>24)]
+	open := v.near.openRead(v.request)
 	if open.line == v.line && open.gpc == v.gpc && v.sectors&^open.sectors == 0 && v.time+v.config.HitLatency < open.done+v.config.MergeWindow {
 		return max(open.done, v.time+v.config.HitLatency)
 	}

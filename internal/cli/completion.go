@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -127,6 +128,7 @@ func completeWhatIfs(_ *cobra.Command, _ []string, typed string) (lists []string
 	return startingWith(typed, lists), cobra.ShellCompDirectiveNoFileComp
 }
 
+// completeKernels gives the symbol where the name in the source would need quotes, since bash inserts a word as it is.
 func completeKernels(cmd *cobra.Command, args []string, typed string) (names []string, _ cobra.ShellCompDirective) {
 	if len(args) == 0 || isPipe(args[0]) {
 		return nil, cobra.ShellCompDirectiveNoFileComp
@@ -136,7 +138,12 @@ func completeKernels(cmd *cobra.Command, args []string, typed string) (names []s
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
 	for _, entry := range listing.Functions() {
-		names = append(names, display.Printable(entry.Name()))
+		for _, name := range []string{display.Kernel(entry.Name()), entry.Name()} {
+			if shellescape.Quote(name) == name {
+				names = append(names, name)
+				break
+			}
+		}
 	}
 	slices.Sort(names)
 	return startingWith(typed, slices.Compact(names)), cobra.ShellCompDirectiveNoFileComp

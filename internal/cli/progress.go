@@ -32,6 +32,14 @@ func takesBar(w io.Writer) bool {
 	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }
 
+// newBar returns a bar that erases its whole line, and so also the ^C of an interrupt.
+func newBar(terminal io.Writer, total int, more ...progressbar.Option) *progressbar.ProgressBar {
+	options := []progressbar.Option{
+		progressbar.OptionSetWriter(terminal), progressbar.OptionSetWidth(20), progressbar.OptionClearOnFinish(), progressbar.OptionUseANSICodes(true),
+	}
+	return progressbar.NewOptions(total, append(options, more...)...)
+}
+
 func newProgressBar(w io.Writer) *progressBar {
 	if !takesBar(w) {
 		return &progressBar{}
@@ -61,8 +69,7 @@ func (p *progressBar) isDue() bool { return p.terminal != nil && !time.Now().Bef
 func (p *progressBar) draw(stage int, text string, done, total int) {
 	if p.due = time.Now().Add(redrawInterval); p.bar == nil || stage != p.stage {
 		p.clear()
-		p.stage, p.bar = stage, progressbar.NewOptions(total,
-			progressbar.OptionSetWriter(p.terminal), progressbar.OptionSetWidth(20), progressbar.OptionClearOnFinish())
+		p.stage, p.bar = stage, newBar(p.terminal, total)
 	}
 	p.bar.Describe(text)
 	_ = p.bar.Set(done)

@@ -83,9 +83,9 @@ func (p *sweepProgress) begin(total, ended int) {
 	p.total, p.before, p.ended = total, ended, ended
 	p.start, p.due = p.now(), p.now().Add(logInterval)
 	if takesBar(p.w) {
-		p.bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(p.w), progressbar.OptionSetWidth(20),
+		p.bar = newBar(p.w, total,
 			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false), progressbar.OptionShowDescriptionAtLineEnd(),
-			progressbar.OptionThrottle(redrawInterval), progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish())
+			progressbar.OptionThrottle(redrawInterval), progressbar.OptionSetRenderBlankState(true))
 	}
 }
 

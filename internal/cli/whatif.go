@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -57,13 +55,7 @@ func (in *input) whatIf(cmd *cobra.Command, path string, o whatif.Options) (*wha
 	}
 	o.Base = in.options
 	if listing = cmp.Or(o.Base.Listing, listing); isPipe(listing) {
-		dir, err := os.MkdirTemp("", "tracesim")
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = os.RemoveAll(dir) }()
-		o.Base.Listing = filepath.Join(dir, "piped.sass")
-		if err := saveListing(o.Base.Listing, listing, o.Base.Limits.ListingMiB); err != nil {
+		if o.Base.Loaded, err = simulate.LoadListing(cmd.Context(), listing, o.Base.Limits.ListingMiB); err != nil {
 			return nil, err
 		}
 	}
@@ -95,22 +87,4 @@ func (in *input) open(path string) (launches whatif.Input, listing string, err e
 func isPipe(path string) bool {
 	info, err := os.Stat(path)
 	return path == "-" || err == nil && info.Mode()&os.ModeNamedPipe != 0
-}
-
-// saveListing copies a pipe to a file. It stops just past the limit, so that reading the copy refuses it.
-func saveListing(to, from string, limitMiB int64) (err error) {
-	pipe := os.Stdin
-	if from != "-" {
-		if pipe, err = os.Open(from); err != nil {
-			return err
-		}
-		defer func() { _ = pipe.Close() }()
-	}
-	file, err := os.Create(to)
-	if err != nil {
-		return err
-	}
-	const mostMiB = 1 << 40 // so that the limit in bytes cannot overflow
-	_, err = io.Copy(file, io.LimitReader(pipe, min(limitMiB, mostMiB)<<20+1))
-	return errors.Join(err, file.Close())
 }

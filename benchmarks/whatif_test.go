@@ -32,7 +32,7 @@ func TestWhatIfsLandNearTheKernelsThatLackTheLimit(t *testing.T) {
 		bound                 float64
 	}{
 		{"transpose_tiled", "bank-conflicts", "transpose_padded", false, 0.15},
-		{"transpose_naive", "coalescing", "transpose_padded", false, 0.3},
+		{"transpose_naive", "coalescing", "transpose_padded", false, 0.2},
 		{"n_way_8", "divergence", "n_way_1", true, 0.2},
 		{"choice_branch", "divergence", "choice_select", true, 0.2},
 	} {

@@ -16,7 +16,7 @@ func (s *sm) accessShared(w *warp, op *op, e *traces.Event, now, operands cycle)
 	if e.Enabled != 0 {
 		lanes = e.Access.Lanes[machine.Shared]
 	}
-	times, done := s.l1.Shared(now, operands, &op.access, w.ticket(), lanes, &e.Access, &s.part.patterns[op.pattern])
+	times, done := s.l1.Shared(now, operands, &op.access, w.ticket(), lanes, &e.Access, &s.worker.patterns[op.pattern])
 	return times.Leaves, done
 }
 

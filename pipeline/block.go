@@ -52,14 +52,14 @@ func (s *sm) admit(a arrival) {
 func (s *sm) retire(w *warp) {
 	end := max(w.held, w.drained)
 	s.live &^= 1 << w.number
-	s.part.counts[w.next].stalls[machine.Drain] += int64(end - w.booked)
+	s.worker.counts[w.next].stalls[machine.Drain] += int64(end - w.booked)
 	s.use.WarpCycles += int64(end - s.history.started[w.number])
-	s.part.series.Resident(s.history.started[w.number], end)
+	s.worker.series.Resident(s.history.started[w.number], end)
 	b := &s.blocks[w.slot]
 	if b.live, b.end = b.live-1, max(b.end, end); b.live > 0 {
 		return
 	}
-	s.part.finished = append(s.part.finished, vacancy{b.end, s.id, w.slot})
+	s.worker.finished = append(s.worker.finished, vacancy{b.end, s.id, w.slot})
 	if s.resident, s.idleFrom = s.resident-1, max(s.idleFrom, b.end); s.resident == 0 {
 		s.use.ActiveCycles += s.idleFrom - s.activeFrom
 	}

@@ -5,11 +5,18 @@ import (
 	"sync/atomic"
 )
 
-// crew runs a fixed number of tasks side by side, thousands of times a second.
+// crew shares tasks out among goroutines, thousands of times a second. Each starts on a run of its own, whose state
+// its core may still have from the last time, and then helps with the others'.
 type crew struct {
-	tasks   int
-	task    func(int)
+	task    func(worker, task int)
+	runs    []run
 	helpers []*helper
+}
+
+type run struct {
+	next atomic.Int32
+	end  int32
+	_    [56]byte // a cache line of its own
 }
 
 type helper struct{ begin, done signal }
@@ -41,14 +48,15 @@ func (s *signal) receive() {
 	}
 }
 
-func newCrew(tasks int) *crew {
-	c := &crew{tasks: tasks, helpers: make([]*helper, min(tasks, runtime.GOMAXPROCS(0))-1)}
+func newCrew(workers int) *crew {
+	size := min(workers, runtime.GOMAXPROCS(0))
+	c := &crew{runs: make([]run, size), helpers: make([]*helper, size-1)}
 	for i := range c.helpers {
 		h := new(helper)
 		h.begin.wake, h.done.wake, c.helpers[i] = make(chan struct{}, 1), make(chan struct{}, 1), h
 		go func() {
 			for h.begin.receive(); c.task != nil; h.begin.receive() {
-				c.share(i+1, len(c.helpers)+1)
+				c.work(i + 1)
 				h.done.send()
 			}
 		}()
@@ -56,22 +64,36 @@ func newCrew(tasks int) *crew {
 	return c
 }
 
-func (c *crew) share(first, stride int) {
-	for i := first; i < c.tasks; i += stride {
-		c.task(i)
+func (c *crew) size() int { return len(c.runs) }
+
+func (c *crew) work(worker int) {
+	for i := range c.runs {
+		r := &c.runs[(worker+i)%len(c.runs)]
+		for r.next.Load() < r.end {
+			if task := r.next.Add(1) - 1; task < r.end {
+				c.task(worker, int(task))
+			}
+		}
 	}
 }
 
-// each runs all tasks and waits for them. Unless parallel is set, it does so on the caller's goroutine.
-func (c *crew) each(task func(int), parallel bool) {
-	if c.task = task; !parallel {
-		c.share(0, 1)
+// each runs a number of tasks and waits for them. Unless parallel is set, it does so on the caller's goroutine.
+func (c *crew) each(tasks int, task func(worker, task int), parallel bool) {
+	if !parallel || len(c.helpers) == 0 {
+		for i := range tasks {
+			task(0, i)
+		}
 		return
+	}
+	c.task = task
+	for i := range c.runs {
+		c.runs[i].next.Store(int32(i * tasks / len(c.runs)))
+		c.runs[i].end = int32((i + 1) * tasks / len(c.runs))
 	}
 	for _, h := range c.helpers {
 		h.begin.send()
 	}
-	c.share(0, len(c.helpers)+1)
+	c.work(0)
 	for _, h := range c.helpers {
 		h.done.receive()
 	}

@@ -57,16 +57,14 @@ func (d *dispatcher) firstWave(now cycle, slots int) {
 	}
 }
 
-// refill gives the next blocks to the slots that have come free, and reports whether there were any of both.
-func (d *dispatcher) refill() bool {
+// refill gives the next blocks to the slots that have come free.
+func (d *dispatcher) refill() {
 	slices.SortFunc(d.vacancies, func(a, b vacancy) int { return cmp.Or(cmp.Compare(a.at, b.at), a.sm-b.sm, a.slot-b.slot) })
-	before := d.next
 	for _, v := range d.vacancies {
 		v.at = d.server.Reserve(v.at+d.latency, d.interval)
 		d.assign(v)
 	}
 	d.vacancies = d.vacancies[:0]
-	return d.next > before
 }
 
 func (d *dispatcher) assign(v vacancy) {

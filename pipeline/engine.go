@@ -15,29 +15,26 @@ type engine struct {
 	device     *Device
 	program    *program
 	sms        []*sm
-	partitions []*partition
+	workers    []*worker
 	dispatcher dispatcher
 	crew       *crew
 	log        []machine.Issue
 	start, end cycle // of the window
 }
 
-// partition is a run of neighbouring SMs that one goroutine steps, with all that they write as they run.
-type partition struct {
-	sms      []*sm
-	outbox   *memory.Outbox
+// worker is all that SMs write to besides their own state, while one goroutine steps them.
+// It holds only sums and lists that are sorted later, so it does not matter which SMs it gets.
+type worker struct {
 	wheel    wheel
 	counts   []counts           // by instruction
 	accesses []machine.Accesses // likewise
+	patterns []memory.Pattern   // by shared-memory instruction
 	series   *series.Series
-	patterns []memory.Pattern // by shared-memory instruction
 
 	issued   int64
-	log      []machine.Issue
 	finished []vacancy
-	next     cycle // the earliest that anything happens in it
-	fault    error
-	faultAt  cycle
+	log      []machine.Issue
+	fault    fault
 }
 
 type counts struct {
@@ -45,21 +42,33 @@ type counts struct {
 	stalls [machine.NumStalls]int64
 }
 
+type fault struct {
+	at  cycle
+	sm  int
+	err error
+}
+
+func (f fault) orEarlier(o fault) fault {
+	if f.err == nil || o.err != nil && cmp.Or(cmp.Compare(o.at, f.at), o.sm-f.sm) < 0 {
+		return o
+	}
+	return f
+}
+
 func newEngine(d *Device, launch Launch) *engine {
-	used := min(d.config.SM.Count, launch.Shape.Grid.Size())
-	workers := max(min(launch.Workers, used), 1)
-	e := &engine{Launch: launch, device: d, program: decode(launch.Kernel, d.config), crew: newCrew(workers), start: d.now}
-	d.l2.Start(workers, d.now, d.window)
-	for i := range workers {
-		p := &partition{
-			outbox: d.l2.NewOutbox(), faultAt: machine.Never,
-			series: series.New(d.now, d.window), accesses: make([]machine.Accesses, len(e.program.ops)),
-			counts: make([]counts, len(e.program.ops)), patterns: make([]memory.Pattern, e.program.patterns),
-		}
-		for id := i * used / workers; id < (i+1)*used/workers; id++ {
-			p.sms = append(p.sms, newSM(id, e, p))
-		}
-		e.partitions, e.sms = append(e.partitions, p), append(e.sms, p.sms...)
+	blocks := launch.Shape.Grid.Size()
+	used := min(d.config.SM.Count, blocks)
+	e := &engine{Launch: launch, device: d, program: decode(launch.Kernel, d.config), crew: newCrew(max(min(launch.Workers, used), 1)), start: d.now}
+	d.l2.Start(e.crew.size(), d.now, d.window)
+	for range e.crew.size() {
+		n := len(e.program.ops)
+		e.workers = append(e.workers, &worker{
+			counts: make([]counts, n), accesses: make([]machine.Accesses, n), patterns: make([]memory.Pattern, e.program.patterns),
+			series: series.New(d.now, d.window),
+		})
+	}
+	for id := range used {
+		e.sms = append(e.sms, newSM(id, min(launch.Occupancy.Blocks, (blocks+used-1)/used), e))
 	}
 	e.dispatcher = newDispatcher(d.config, launch.Shape, e.sms)
 	return e
@@ -70,62 +79,70 @@ const worthSharing = 256
 
 func (e *engine) run() error {
 	e.dispatcher.firstWave(e.start, e.Occupancy.Blocks)
-	step := func(i int) { e.partitions[i].step(e.start, e.end) }
-	serve := func(i int) {
-		e.device.l2.Serve(i, e.start, e.end)
-		e.Source.Commit(i, len(e.partitions))
-	}
+	step, serve := e.step, e.serve // bound once, since binding allocates
 	var progress traces.Progress
-	for lately := int64(0); e.start < machine.Never; {
+	for lately := int64(worthSharing); e.start < machine.Never; {
 		e.end = e.start + e.device.window
-		e.crew.each(step, lately >= worthSharing)
-		if err := cmp.Or(e.fault(), e.flushLog()); err != nil {
+		e.crew.each(len(e.sms), step, lately >= worthSharing)
+		issued, err := e.collect()
+		if err != nil {
 			return err
 		}
-		issued, requests, next := int64(0), 0, machine.Never
-		for _, p := range e.partitions {
-			issued, requests, next = issued+p.issued, requests+p.outbox.Len(), min(next, p.next)
-			e.dispatcher.vacancies, p.finished = append(e.dispatcher.vacancies, p.finished...), p.finished[:0]
-		}
-		e.crew.each(serve, requests >= worthSharing)
+		requests := e.device.l2.Requests()
+		e.crew.each(2*len(e.workers), serve, requests >= worthSharing)
 		if err := e.Source.Settle(); err != nil {
 			return err
 		}
-		lately = issued - progress.Instructions + int64(requests)
-		progress = traces.Progress{Blocks: progress.Blocks + len(e.dispatcher.vacancies), Instructions: issued}
+		lately = issued + int64(requests)
+		progress = traces.Progress{Blocks: progress.Blocks + len(e.dispatcher.vacancies), Instructions: progress.Instructions + issued}
 		if err := e.Monitor(progress); err != nil {
 			return err
 		}
-		if e.dispatcher.refill() {
-			next = e.end
-		}
-		// Windows keep to one grid, so that each lies within an interval of the series.
-		if e.start = max(e.end, next); e.start < machine.Never {
-			e.start -= (e.start - e.end) % e.device.window
-		}
+		e.dispatcher.refill()
+		e.start = e.nextWindow()
 	}
 	return nil
 }
 
-func (p *partition) step(start, end cycle) {
-	p.outbox.Turn()
-	before := p.issued
-	p.next, p.issued = machine.Never, 0
-	for _, s := range p.sms {
-		if s.next < end {
-			s.run(start, end)
-		}
-		p.next, p.issued = min(p.next, s.next), p.issued+s.use.Issued
+// step runs one SM through the window.
+func (e *engine) step(worker, sm int) {
+	if s := e.sms[sm]; s.next < e.end {
+		s.run(e.workers[worker], e.start, e.end)
 	}
-	p.series.At(start).Issued += p.issued - before
 }
 
-func (e *engine) fault() error {
-	first := e.partitions[0]
-	for _, p := range e.partitions {
-		if p.faultAt < first.faultAt {
-			first = p
-		}
+// serve answers one shard of the window's requests, or commits one of its stores.
+func (e *engine) serve(_, task int) {
+	if shard := task / 2; task%2 == 0 {
+		e.device.l2.Serve(shard, e.start, e.end)
+	} else {
+		e.Source.Commit(shard, len(e.workers))
 	}
-	return first.fault
+}
+
+// collect takes from the workers what the SMs have left there in the window.
+func (e *engine) collect() (issued int64, err error) {
+	var first fault
+	for _, w := range e.workers {
+		issued, w.issued, first = issued+w.issued, 0, first.orEarlier(w.fault)
+		e.dispatcher.vacancies, w.finished = append(e.dispatcher.vacancies, w.finished...), w.finished[:0]
+	}
+	if first.err != nil {
+		return 0, first.err
+	}
+	e.workers[0].series.At(e.start).Issued += issued
+	return issued, e.flushLog()
+}
+
+// nextWindow returns the start of the first window in which anything happens.
+// Windows keep to one grid, so that each lies within an interval of the series.
+func (e *engine) nextWindow() cycle {
+	next := machine.Never
+	for _, s := range e.sms {
+		next = min(next, s.next)
+	}
+	if next = max(next, e.end); next == machine.Never {
+		return next
+	}
+	return next - (next-e.end)%e.device.window
 }

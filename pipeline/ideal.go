@@ -16,7 +16,7 @@ func (s *sm) compact(w *warp, e *traces.Event, now cycle) bool {
 			s.fail(e.Fault, now)
 			return false
 		}
-		s.part.counts[w.next].visits.Count(e.Fresh, e.Enabled)
+		s.worker.counts[w.next].visits.Count(e.Fresh, e.Enabled)
 		active = max(e.Active.Count(), 1)
 		w.idleLanes, w.next = max(w.idleLanes-active, 0), e.Next
 	}

@@ -9,7 +9,7 @@ import (
 
 // issue executes a warp's next instruction, sends it to its unit, and plans the one after it.
 func (s *sm) issue(core *subCore, w *warp, now cycle) {
-	index, op, counts := w.next, &s.ops[w.next], &s.part.counts[w.next]
+	index, op, counts := w.next, &s.ops[w.next], &s.worker.counts[w.next]
 	bit := machine.WarpSet(1) << (w.number % machine.MaxWarps)
 	core.ready &^= bit
 	core.wants[op.unit] &^= bit
@@ -148,7 +148,7 @@ func (s *sm) serve(core *subCore, op *op, e *traces.Event, now cycle) (leaves, d
 // bookBehind books cycles after a jump to the instruction behind it, as the profiler does: the warp's PC has not moved yet.
 func (s *sm) bookBehind(w *warp, op *op, until cycle, reason machine.Stall) {
 	if op.fallsThrough && until > w.booked && w.next+2 < len(s.ops) {
-		s.part.counts[w.next+1].stalls[reason] += int64(until - w.booked)
+		s.worker.counts[w.next+1].stalls[reason] += int64(until - w.booked)
 		w.booked = until
 	}
 }
@@ -174,7 +174,7 @@ func (s *sm) steer(w *warp, op *op, e *traces.Event, now cycle) (fetchFrom cycle
 	case op.class == sass.WarpgroupWait:
 		w.hold(w.products[min(op.groupsAllowed, len(w.products)-1)], machine.Barrier)
 		if w.held > w.booked {
-			s.part.counts[w.next].stalls[machine.Barrier] += int64(w.held - w.booked)
+			s.worker.counts[w.next].stalls[machine.Barrier] += int64(w.held - w.booked)
 			w.booked = w.held
 		}
 	case op.class == sass.Join:

@@ -32,7 +32,7 @@ func (s *sm) logIssue(w *warp, e *traces.Event, now cycle) {
 		Active: e.Active, Enabled: e.Enabled, Waited: now - from, Reason: s.mainStall(w, from, now), Exited: e.Flags&traces.Exited != 0,
 	}
 	if s.logged {
-		s.part.log = append(s.part.log, issue)
+		s.worker.log = append(s.worker.log, issue)
 	}
 	if issue.Block == 0 && issue.Warp == 0 && len(s.firstWarp) < MaxFirstWarp {
 		s.firstWarp = append(s.firstWarp, issue)
@@ -63,8 +63,8 @@ func (e *engine) flushLog() error {
 		return nil
 	}
 	e.log = e.log[:0]
-	for _, p := range e.partitions {
-		e.log, p.log = append(e.log, p.log...), p.log[:0]
+	for _, w := range e.workers {
+		e.log, w.log = append(e.log, w.log...), w.log[:0]
 	}
 	slices.SortFunc(e.log, func(a, b machine.Issue) int { return cmp.Or(cmp.Compare(a.Cycle, b.Cycle), a.SM-b.SM, a.Slot-b.Slot) })
 	return e.Log.Write(e.log)

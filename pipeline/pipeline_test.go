@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -124,6 +125,7 @@ func TestEveryWarpCycleIsBookedOnce(t *testing.T) {
 }
 
 func TestResultsDoNotDependOnTheWorkers(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8)) // there are never more workers than that
 	k := mixed
 	k.Options.Workers = 1
 	want, wantBuffer := k.Run(t)

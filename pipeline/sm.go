@@ -17,7 +17,7 @@ type sm struct {
 	config  *gpu.Config
 	program *program
 	ops     []op
-	part    *partition
+	worker  *worker // that steps it in this window
 	source  traces.SM
 	warmer  traces.Warmer // nil if the source is none
 	pick    Scheduler
@@ -51,11 +51,10 @@ type sm struct {
 	firstWarp []machine.Issue
 }
 
-func newSM(id int, e *engine, p *partition) *sm {
+func newSM(id, slots int, e *engine) *sm {
 	c, perBlock := e.device.config, e.Shape.WarpsPerBlock()
-	slots := min(e.Occupancy.Blocks, e.Shape.Grid.Size())
 	s := &sm{
-		id: id, config: c, program: e.program, ops: e.program.ops, part: p, source: e.Source.SM(id, slots), pick: schedulers[c.SM.Scheduler],
+		id: id, config: c, program: e.program, ops: e.program.ops, source: e.Source.SM(id, slots), pick: schedulers[c.SM.Scheduler],
 		cores: make([]subCore, c.SM.SubCores), warps: make([]warp, slots*perBlock), blocks: make([]block, slots), warpsPerBlock: perBlock,
 		fetch: newFetchUnit(c, e.program), constants: make([]cycle, e.program.constantLines), next: machine.Never,
 	}
@@ -64,7 +63,7 @@ func newSM(id int, e *engine, p *partition) *sm {
 		s.pick = e.Scheduler
 	}
 	s.warmer, _ = s.source.(traces.Warmer)
-	s.l1 = memory.NewL1(c, id, e.Occupancy.SharedKiB, p.outbox, p.accesses, s)
+	s.l1 = memory.NewL1(c, id, e.Occupancy.SharedKiB, e.device.l2, s)
 	for i := range s.cores {
 		s.cores[i].number, s.cores[i].code = uint8(i), newNearCache(c, e.program)
 		for u, depth := range []int{c.Queue.Special, c.Queue.MIO, c.Queue.LG} {
@@ -75,9 +74,11 @@ func newSM(id int, e *engine, p *partition) *sm {
 }
 
 // run steps the SM through a window, skipping the cycles in which nothing can issue.
-func (s *sm) run(start, end cycle) {
+func (s *sm) run(w *worker, start, end cycle) {
+	s.worker = w
+	before := s.use.Issued
 	s.begin(start, end)
-	wheel := &s.part.wheel
+	wheel := &s.worker.wheel
 	for now := start; now < end; {
 		for warp := range wheel.take(uint8(now - start)).All() {
 			s.wake(&s.warps[warp], now)
@@ -93,6 +94,7 @@ func (s *sm) run(start, end cycle) {
 		}
 	}
 	s.finish()
+	w.issued += s.use.Issued - before
 }
 
 // schedule issues one instruction if it can, and returns when the sub-core should be looked at again.
@@ -119,10 +121,10 @@ func (s *sm) begin(start, end cycle) {
 	for warp := range s.asleep.All() {
 		if s.wakes[warp] < end {
 			s.asleep &^= 1 << warp
-			s.part.wheel.add(uint8(s.wakes[warp]-start), warp)
+			s.worker.wheel.add(uint8(s.wakes[warp]-start), warp)
 		}
 	}
-	s.l1.Begin(start, end)
+	s.l1.Begin(start, end, s.worker.accesses)
 	for i := range s.cores {
 		s.cores[i].throttle(unitLG, start, end)
 	}
@@ -150,7 +152,5 @@ func (s *sm) finish() {
 
 // fail ends the launch with this window, unless something went wrong earlier.
 func (s *sm) fail(err error, now cycle) {
-	if now < s.part.faultAt {
-		s.part.fault, s.part.faultAt = err, now
-	}
+	s.worker.fault = s.worker.fault.orEarlier(fault{now, s.id, err})
 }

@@ -22,7 +22,7 @@ type Timing struct {
 	FirstWarp []machine.Issue // of block 0, up to MaxFirstWarp
 }
 
-// timing adds up what the partitions and SMs have counted.
+// timing adds up what the workers and SMs have counted.
 func (e *engine) timing() *Timing {
 	n, config, l2 := len(e.Kernel.Code), e.device.config, e.device.l2
 	t := &Timing{
@@ -30,11 +30,11 @@ func (e *engine) timing() *Timing {
 		Traffic: l2.Traffic(),
 	}
 	series := l2.Series()
-	for _, p := range e.partitions {
-		series.Merge(p.series)
-		for i, c := range p.counts[:n] {
+	for _, w := range e.workers {
+		series.Merge(w.series)
+		for i, c := range w.counts[:n] {
 			t.Visits[i].Add(c.visits)
-			t.Accesses[i].Add(p.accesses[i])
+			t.Accesses[i].Add(w.accesses[i])
 			for reason, cycles := range c.stalls {
 				t.Stalls[i][reason] += cycles
 			}

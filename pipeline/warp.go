@@ -55,7 +55,7 @@ func (s *sm) plan(w *warp) {
 		return
 	}
 	// Where several causes overlap, the first in this order gets the cycle.
-	stalls, ready := &s.part.counts[w.next].stalls, w.booked
+	stalls, ready := &s.worker.counts[w.next].stalls, w.booked
 	book := func(until cycle, reason machine.Stall) {
 		until = max(until, ready)
 		stalls[reason] += int64(until - ready)
@@ -70,7 +70,7 @@ func (s *sm) plan(w *warp) {
 	}
 	if op.Checks {
 		if op.waitsAfter {
-			stalls = &s.part.counts[w.next+1].stalls
+			stalls = &s.worker.counts[w.next+1].stalls
 		}
 		book(hazard[scoreboard.Long], machine.LongScoreboard)
 		book(hazard[scoreboard.Short], machine.ShortScoreboard)
@@ -85,7 +85,7 @@ func (s *sm) plan(w *warp) {
 // file puts a warp to sleep until a cycle, up to which its time is booked.
 func (s *sm) file(w *warp, ready cycle) {
 	if w.booked = ready; ready < s.end {
-		s.part.wheel.add(uint8(ready-s.start), w.number)
+		s.worker.wheel.add(uint8(ready-s.start), w.number)
 	} else {
 		s.asleep, s.wakes[w.number] = s.asleep|1<<w.number, ready
 	}
@@ -104,7 +104,7 @@ func (s *sm) wake(w *warp, now cycle) {
 	if lost := core.dispatch.closedFor - w.frozen; lost > 0 && w.delayed == now {
 		// The stall count stood still while the sub-core was frozen.
 		w.frozen, w.delayed = core.dispatch.closedFor, now+lost
-		s.part.counts[w.next].stalls[machine.Wait] += int64(lost)
+		s.worker.counts[w.next].stalls[machine.Wait] += int64(lost)
 		s.file(w, w.delayed)
 		return
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 // wheel files the warps that wake within a window under their cycle, counted from its start.
-// It is empty between windows, so one serves all the SMs of a partition.
+// It is empty between windows, so one serves all the SMs of a worker.
 type wheel struct {
 	warps    [maxWindow]machine.WarpSet
 	occupied [maxWindow / 64]uint64

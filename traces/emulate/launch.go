@@ -35,6 +35,7 @@ type Launch struct {
 
 	code      []op
 	registers int // in a warp's file, which holds only those that the code uses
+	files     host.Arena[lanes.Vec]
 	sms       []*sm
 	direct    bool // stores and atomics take effect at once, and not when a window ends
 
@@ -126,7 +127,7 @@ func (s *sm) Start(slot, index int) {
 func (s *sm) furnish(b *block, slot int) {
 	l, n := s.launch, s.launch.Shape.WarpsPerBlock()
 	b.warps, b.shared = s.warps[slot*n:][:n], make([]byte, l.abi.SharedOrigin+l.SharedBytes)
-	registers := make([]lanes.Vec, n*l.registers)
+	registers := l.files.Make(n * l.registers)
 	for i := range b.warps {
 		b.warps[i] = warp{
 			sm: s, block: b, index: i, slot: slot*n + i, code: l.code, ideal: l.Ideal,

@@ -1,6 +1,6 @@
 // Package memory times accesses to shared memory, L1, L2 and DRAM. It holds tags and never data.
 //
-// Within a window each SM's L1 works alone and posts its misses to an Outbox. Between windows the L2 serves
+// Within a window each SM's L1 works alone and posts its misses to an outbox. Between windows the L2 serves
 // them all in the order of their cycles, and the next window starts by reading the answers.
 package memory
 
@@ -30,13 +30,18 @@ func (c *cacheLine) dirty() sectors { return sectors(c.tag) >> 4 }
 
 func (c *cacheLine) add(valid, dirty sectors) { c.tag |= uint64(valid | dirty<<4) }
 
+type set [ways]cacheLine
+
 // cache is a sectored, set-associative tag array. Each set is kept in order of use.
 type cache struct {
-	sets  [][ways]cacheLine
+	sets  []set
+	arena *host.Arena[set]
 	count uint64
 }
 
-func newCache(bytes int) cache { return cache{count: uint64(max(bytes/machine.LineBytes/ways, 1))} }
+func newCache(bytes int, arena *host.Arena[set]) cache {
+	return cache{arena: arena, count: uint64(max(bytes/machine.LineBytes/ways, 1))}
+}
 
 // mix spreads neighbouring numbers evenly: it is Fibonacci hashing.
 func mix(n uint64) uint64 { return n * 0x9e3779b97f4a7c15 >> 32 }
@@ -44,7 +49,7 @@ func mix(n uint64) uint64 { return n * 0x9e3779b97f4a7c15 >> 32 }
 // touch returns a line's entry, and the line that it replaces if it is new.
 func (c *cache) touch(line uint64) (entry *cacheLine, evicted cacheLine) {
 	if c.sets == nil {
-		c.sets = make([][ways]cacheLine, c.count) // small launches never use most caches
+		c.sets = c.arena.Make(int(c.count)) // small launches never use most caches
 	}
 	set := c.setOf(line)
 	moved := set[0]
@@ -61,7 +66,7 @@ func (c *cache) touch(line uint64) (entry *cacheLine, evicted cacheLine) {
 	return &set[0], moved
 }
 
-func (c *cache) setOf(line uint64) *[ways]cacheLine { return &c.sets[mix(line)*c.count>>32] }
+func (c *cache) setOf(line uint64) *set { return &c.sets[mix(line)*c.count>>32] }
 
 // clean keeps the dirty lines in a line's set to a number, and returns the one that has to be written back, if any.
 func (c *cache) clean(line uint64, most int) (old cacheLine) {

@@ -59,7 +59,7 @@ type L1 struct {
 	fill, flit, reply machine.Ticks
 	ideal             gpu.Ideal
 	client            Client
-	outbox            *Outbox
+	outbox            *outbox
 	accesses          []machine.Accesses // by instruction
 	gpc, side         uint8              // the SM's, and the L2 partition that it is attached to
 	localLines        uint64             // where its warps' stacks start
@@ -111,14 +111,14 @@ const (
 )
 
 // NewL1 returns an SM's empty L1, of which sharedKiB are set aside for shared memory.
-func NewL1(c *gpu.Config, sm, sharedKiB int, outbox *Outbox, accesses []machine.Accesses, client Client) *L1 {
+func NewL1(c *gpu.Config, sm, sharedKiB int, l2 *L2, client Client) *L1 {
 	l1, gpc := &c.L1, sm*c.SM.GPCs/c.SM.Count
 	return &L1{
-		config: l1, ideal: c.Ideal, client: client, outbox: outbox, accesses: accesses, gpc: uint8(gpc), side: uint8(gpc % c.L2.Partitions),
+		config: l1, ideal: c.Ideal, client: client, outbox: l2.newOutbox(), gpc: uint8(gpc), side: uint8(gpc % c.L2.Partitions),
 		data: newDatapath(l1), reply: machine.TicksOf(l1.ReplyInterval),
 		fill: machine.TicksOf(l1.FillInterval), flit: machine.TicksOf(l1.FlitInterval),
 		localLines: firstLocalLine + uint64(sm)*machine.MaxWarps*stackLines,
-		cache:      newCache((l1.KiB - sharedKiB) << 10),
+		cache:      newCache((l1.KiB-sharedKiB)<<10, l2.l1Sets),
 		sent:       1, answered: 1, answers: make([]cycle, 1<<bits.Len(uint(l1.Requests+4*machine.WarpSize))),
 	}
 }
@@ -189,8 +189,10 @@ func (l *L1) Used() (data, port machine.Ticks) {
 func (l *L1) Drained() machine.Cycle { return l.latest }
 
 // Begin starts a window: it reads L2's answers, and goes on with the accesses that were waiting for them.
-func (l *L1) Begin(start, end cycle) {
-	l.start, l.end = start, end
+// What its instructions ask for is counted in accesses.
+func (l *L1) Begin(start, end cycle, accesses []machine.Accesses) {
+	l.start, l.end, l.accesses = start, end, accesses
+	l.outbox.turn()
 	for _, p := range l.posted {
 		done, hits := l.outbox.answer(p)
 		l.accesses[p.instruction].L2Hits += int64(hits)

@@ -22,44 +22,44 @@ type posting struct {
 	late         int32
 }
 
-// Outbox collects the requests of a run of neighbouring SMs, sorted by the shard of L2 that serves them.
-// It keeps two windows' worth, since an SM posts new requests before its neighbour has read its answers.
-type Outbox struct {
+// outbox collects an SM's requests, sorted by the shard of L2 that serves them. It keeps the last window's for their answers.
+type outbox struct {
 	l2                *L2
 	current, previous [][]request
+	posted            int
 }
 
-// NewOutbox returns the outbox for the next run of SMs.
-func (c *L2) NewOutbox() *Outbox {
-	o := &Outbox{l2: c, current: make([][]request, len(c.shards)), previous: make([][]request, len(c.shards))}
+// newOutbox returns the outbox for the next SM.
+func (c *L2) newOutbox() *outbox {
+	o := &outbox{l2: c, current: make([][]request, len(c.shards)), previous: make([][]request, len(c.shards))}
 	c.outboxes = append(c.outboxes, o)
 	return o
 }
 
-// Turn starts a window.
-func (o *Outbox) Turn() {
-	o.current, o.previous = o.previous, o.current
+// turn starts a window.
+func (o *outbox) turn() {
+	o.current, o.previous, o.posted = o.previous, o.current, 0
 	for i := range o.current {
 		o.current[i] = o.current[i][:0]
 	}
 }
 
-// Len returns the number of requests in this window.
-func (o *Outbox) Len() (n int) {
-	for _, list := range o.current {
-		n += len(list)
+// Requests returns the number of requests in this window.
+func (c *L2) Requests() (n int) {
+	for _, o := range c.outboxes {
+		n += o.posted
 	}
 	return n
 }
 
-func (o *Outbox) post(r request, instruction int32, late cycle) posting {
+func (o *outbox) post(r request, instruction int32, late cycle) posting {
 	// Consecutive pieces of memory go round all slices, and each round starts at a scrambled place, so no stride camps on one.
 	c := o.l2
 	piece := c.pieceOf(r.line)
 	place := c.places[(piece%c.slices + scramble(piece/c.slices)*c.slices>>32)]
 	r.column, r.home = place.column, place.home
 	list := &o.current[place.shard]
-	*list = append(*list, r)
+	*list, o.posted = append(*list, r), o.posted+1
 	return posting{place.shard, int32(len(*list) - 1), instruction, int32(late)}
 }
 
@@ -68,7 +68,7 @@ func scramble(n uint64) uint64 {
 	return mix(n ^ n>>29)
 }
 
-func (o *Outbox) answer(p posting) (done cycle, hits int) {
+func (o *outbox) answer(p posting) (done cycle, hits int) {
 	r := &o.previous[p.shard][p.index]
 	return r.time + cycle(p.late), int(r.hits)
 }

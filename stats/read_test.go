@@ -142,9 +142,10 @@ func rewrite[Row any](t *testing.T, dir, name string, change func(*table.Table[R
 	t.Helper()
 	path := filepath.Join(dir, name)
 	rows, err := table.Read[Row](path, new(folderReader).checkSchema)
-	must(t, errors.Join(err, os.Remove(path)))
+	must(t, err)
 	change(&rows)
-	must(t, writeFile(path, rows.Write))
+	var changed bytes.Buffer
+	must(t, errors.Join(rows.Write(&changed), os.WriteFile(path, changed.Bytes(), 0o666)))
 }
 
 func TestDamagedFolderIsRefusedWithItsCause(t *testing.T) {

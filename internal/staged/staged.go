@@ -4,6 +4,7 @@ package staged
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -21,17 +22,18 @@ type Folder struct {
 	names       []string
 }
 
+// Check returns an error if Create would refuse the folder.
+func Check(dir, kind string) error {
+	_, err := resolve(dir, kind)
+	return err
+}
+
 // Create starts a folder of a kind, which may replace an empty folder or an earlier one of that kind.
+// A kind is a noun for messages, such as "tracesim export", which the version of its format may follow.
 func Create(dir, kind string) (*Folder, error) {
 	f := &Folder{kind: kind, given: dir}
 	var err error
-	if f.dir, err = filepath.Abs(dir); err != nil {
-		return nil, err
-	}
-	if target, err := filepath.EvalSymlinks(f.dir); err == nil {
-		f.dir = target // a link stays a link
-	}
-	if err := f.check(); err != nil {
+	if f.dir, err = resolve(dir, kind); err != nil {
 		return nil, err
 	}
 	if err := os.MkdirAll(filepath.Dir(f.dir), 0o777); err != nil {
@@ -43,51 +45,91 @@ func Create(dir, kind string) (*Folder, error) {
 	return f, nil
 }
 
-func (f *Folder) check() error {
-	there, err := os.Stat(f.dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+// resolve returns the real path of a folder that may be replaced, so that a link to it stays a link.
+func resolve(given, kind string) (string, error) {
+	dir, err := filepath.Abs(given)
+	if err != nil {
+		return "", err
 	}
+	if _, err := os.Lstat(dir); errors.Is(err, fs.ErrNotExist) {
+		return dir, nil
+	}
+	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return "", err
+	}
+	there, err := os.Stat(dir)
+	if err != nil {
+		return "", err
+	}
+	noun := strings.TrimRight(kind, " 0123456789")
 	if here, err := os.Stat("."); err == nil && os.SameFile(here, there) {
-		return fmt.Errorf("%s is the current folder, and a %s replaces its folder; name another", f.given, f.kind)
+		return "", fmt.Errorf("%s is the current folder, which a %s would replace; name another", given, noun)
 	}
-	if err == nil && !there.IsDir() {
-		return fmt.Errorf("%s is a file, and a %s needs a folder", f.given, f.kind)
+	if !there.IsDir() {
+		return "", fmt.Errorf("%s is a file, and cannot hold a %s", given, noun)
 	}
-	list, _ := os.ReadFile(filepath.Join(f.dir, manifest)) // without one, no file is ours
-	ours := strings.Split(string(list), "\n")
-	entries, err := os.ReadDir(f.dir)
-	for _, entry := range entries {
-		if name := entry.Name(); ours[0] != f.kind || entry.IsDir() || name != manifest && !slices.Contains(ours[1:], name) {
-			return fmt.Errorf("%s holds %s, which is not part of a %s; name another folder, or move that away", f.given, name, f.kind)
+	ours := listed(dir, kind)
+	return dir, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || path == dir {
+			return err
 		}
-	}
-	return err
+		name := filepath.ToSlash(strings.TrimPrefix(path, dir+string(filepath.Separator)))
+		isOurs := func(file string) bool {
+			if entry.IsDir() {
+				return strings.HasPrefix(file, name+"/")
+			}
+			return file == name
+		}
+		if !slices.ContainsFunc(ours, isOurs) {
+			return fmt.Errorf("%s holds %s, which is not part of a %s; name another folder, or move that away", given, name, noun)
+		}
+		return nil
+	})
 }
 
-// Add creates a file in the folder.
+// listed returns the files that an earlier folder of a kind left.
+func listed(dir, kind string) []string {
+	list, _ := os.ReadFile(filepath.Join(dir, manifest)) // without one, no file is ours
+	lines := strings.Split(string(list), "\n")
+	if lines[0] != kind {
+		return nil
+	}
+	return append(lines[1:], manifest)
+}
+
+// Add creates a file in the folder. Its name may have forward slashes, and must be new.
 func (f *Folder) Add(name string) (*os.File, error) {
-	fresh := filepath.Join(f.stage, "new")
-	if err := os.MkdirAll(fresh, 0o777); err != nil {
+	path := filepath.Join(f.stage, "new", filepath.FromSlash(name))
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, err
 	}
 	f.names = append(f.names, name)
-	return os.Create(filepath.Join(fresh, name))
+	return os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+}
+
+// AddWhole writes a whole file.
+func (f *Folder) AddWhole(name string, write func(io.Writer) error) error {
+	file, err := f.Add(name)
+	if err == nil {
+		err = errors.Join(write(file), file.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", filepath.Join(f.given, name), err)
+	}
+	return nil
 }
 
 // AddLines writes a whole file of text.
 func (f *Folder) AddLines(name string, lines []string) error {
-	file, err := f.Add(name)
-	if err != nil {
+	return f.AddWhole(name, func(w io.Writer) error {
+		_, err := io.WriteString(w, strings.Join(lines, "\n")+"\n")
 		return err
-	}
-	_, err = file.WriteString(strings.Join(lines, "\n") + "\n")
-	return errors.Join(err, file.Close())
+	})
 }
 
 // Commit puts the folder in its place.
 func (f *Folder) Commit() error {
-	if err := errors.Join(f.AddLines(manifest, append([]string{f.kind}, f.names...)), f.check()); err != nil {
+	if err := errors.Join(f.AddLines(manifest, append([]string{f.kind}, f.names...)), Check(f.given, f.kind)); err != nil {
 		return err
 	}
 	old := filepath.Join(f.stage, "old")

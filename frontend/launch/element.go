@@ -130,16 +130,3 @@ func (t Type) put(dst []byte, values []uint64) {
 		}
 	}
 }
-
-// narrow rounds the bits of doubles to a float type.
-func (t Type) narrow(values []uint64) {
-	if t.Size == 4 {
-		for i, v := range values {
-			values[i] = uint64(math.Float32bits(float32(math.Float64frombits(v))))
-		}
-		return
-	}
-	for i, v := range values {
-		values[i] = t.round(math.Float64frombits(v))
-	}
-}

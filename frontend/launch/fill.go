@@ -6,13 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"codeberg.org/sbinet/npyio/npy"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/tracesim/tracesim/internal/lanes"
 )
 
 // generator computes the bits of the elements from first on.
@@ -44,7 +46,7 @@ func (f *File) Fill(ctx context.Context, b Buffer, dst []byte, workers int) erro
 }
 
 func (b Buffer) compute(ctx context.Context, dst []byte, workers int) error {
-	const share, batch = 1 << 18, 512
+	const share, batch = 1 << 18, 2048
 	var group errgroup.Group
 	group.SetLimit(workers)
 	for start := 0; start < b.Count && ctx.Err() == nil; start += share {
@@ -81,19 +83,11 @@ func counting(t Type) generator {
 	}
 }
 
-// splitMix64 returns the generator's output for one state.
-func splitMix64(state uint64) uint64 {
-	z := state + 0x9e3779b97f4a7c15
-	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
-	z = (z ^ z>>27) * 0x94d049bb133111eb
-	return z ^ z>>31
-}
-
 // randomIntegers draws from low to low+span-1. A span of zero is all 2^64 values.
 func randomIntegers(seed, low, span uint64) generator {
 	return func(out []uint64, first int) {
 		for i := range out {
-			if z := splitMix64(seed<<32 + uint64(first+i)); span&(span-1) == 0 {
+			if z := lanes.SplitMix64(seed<<32 + uint64(first+i)); span&(span-1) == 0 {
 				out[i] = low + z&(span-1)
 			} else {
 				out[i] = low + z%span
@@ -104,12 +98,21 @@ func randomIntegers(seed, low, span uint64) generator {
 
 func randomFloats(t Type, seed uint64, low, high float64) generator {
 	return func(out []uint64, first int) {
-		state, span := seed<<32+uint64(first), high-low
-		for i := range out {
-			unit := float64(int64(splitMix64(state+uint64(i))>>11)) * 0x1p-53
-			out[i] = math.Float64bits(low + float64(span*unit)) // the conversion keeps the compiler from fusing
+		state := seed<<32 + uint64(first)
+		if t.Size != 4 {
+			for i := range out {
+				out[i] = t.round(lanes.Draw(state+uint64(i), low, high-low))
+			}
+			return
 		}
-		t.narrow(out)
+		drawn := new(lanes.Vec)
+		for run := range slices.Chunk(out, len(drawn)) {
+			lanes.Do.Uniform(drawn, state, low, high-low)
+			for i := range run {
+				run[i] = uint64(drawn[i])
+			}
+			state += uint64(len(run))
+		}
 	}
 }
 

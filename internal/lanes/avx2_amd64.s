@@ -250,3 +250,28 @@ TEXT ·reciprocalRoot(SB), NOSPLIT, $0-16
 	VMOVQ AX, X6
 	VPBROADCASTQ X6, Y6
 	RUNS(ROOT); DONE
+
+// uniform works on four 64-bit states at a time, which Y14 holds. AVX2 can neither multiply nor convert
+// such numbers, so TIMES does it by halves, and TOUNIT adds the halves to powers of two whose last bit has their weight.
+#define SPLAT64(v, x, y) MOVQ $v, AX; VMOVQ AX, x; VPBROADCASTQ x, y
+#define STIR(n) VPSRLQ $n, Y0, Y1; VPXOR Y1, Y0, Y0
+#define TIMES(y) VPSRLQ $32, Y0, Y1; VPSRLQ $32, y, Y2; VPMULUDQ y, Y1, Y1; VPMULUDQ Y2, Y0, Y2; VPMULUDQ y, Y0, Y0; \
+	VPADDQ Y2, Y1, Y1; VPSLLQ $32, Y1, Y1; VPADDQ Y1, Y0, Y0
+#define TOUNIT VPSRLQ $43, Y0, Y1; VPSRLQ $11, Y0, Y0; VPOR Y10, Y1, Y1; VPBLENDD $0xaa, Y9, Y0, Y0; \
+	VSUBPD Y10, Y1, Y1; VSUBPD Y9, Y0, Y0; VADDPD Y1, Y0, Y0
+#define DRAW(o) VMOVDQA Y14, Y0; VPADDQ Y13, Y14, Y14; STIR(30); TIMES(Y12); STIR(27); TIMES(Y11); STIR(31); TOUNIT; \
+	VMULPD Y7, Y0, Y0; VADDPD Y8, Y0, Y0; VCVTPD2PSY Y0, X0; VMOVUPS X0, (o)(DI)
+#define DRAWS(o) DRAW(o); DRAW(o+16)
+TEXT ·uniform(SB), NOSPLIT, $0-32
+	MOVQ d+0(FP), DI
+	VPBROADCASTQ state+8(FP), Y14
+	VBROADCASTSD low+16(FP), Y8
+	VBROADCASTSD span+24(FP), Y7
+	VPMOVZXDQ ramp<>(SB), Y0
+	VPADDQ Y0, Y14, Y14
+	SPLAT64(0x9e3779b97f4a7c15, X0, Y0)
+	VPADDQ Y0, Y14, Y14
+	SPLAT64(4, X13, Y13); SPLAT64(0xbf58476d1ce4e5b9, X12, Y12); SPLAT64(0x94d049bb133111eb, X11, Y11)
+	SPLAT64(0x41e0000000000000, X10, Y10) // 2^31
+	SPLAT64(0x3fe0000000000000, X9, Y9)   // 2^-1
+	RUNS(DRAWS); DONE

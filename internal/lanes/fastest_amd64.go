@@ -20,7 +20,7 @@ func fastest() Operations {
 		Fill: fill, Affine: affine, Logic: logic, Select: selectLanes, AddCarry: addCarry,
 		MulWideSigned: mulWideSigned, MulWideUnsigned: mulWideUnsigned, FMA64: fma64,
 		Compare: compare, CompareFloat: compareFloat, Strided: strided, Within: within,
-		Reciprocal: reciprocal, ReciprocalRoot: reciprocalRoot, GatherQuads: gatherQuads,
+		Reciprocal: reciprocal, ReciprocalRoot: reciprocalRoot, GatherQuads: gatherQuads, Uniform: uniform,
 		WidenHalves: widenHalves, TileProduct: tileProduct,
 	}
 }
@@ -50,5 +50,6 @@ func within(a *Vec, limit, zeroBits uint32) machine.LaneMask
 func reciprocal(d, a *Vec)
 func reciprocalRoot(d, a *Vec)
 func gatherQuads(d [4]*Vec, memory []byte, offsets *Vec)
+func uniform(d *Vec, state uint64, low, span float64)
 func widenHalves(d *Tile, a *Vec)
 func tileProduct(c, a, b *Tile)

@@ -63,6 +63,9 @@ type Operations struct {
 	// GatherQuads loads 16 bytes for each lane. The caller has checked that they lie in memory.
 	GatherQuads func(d [4]*Vec, memory []byte, offsets *Vec)
 
+	// Uniform draws a float for each lane, from consecutive states.
+	Uniform func(d *Vec, state uint64, low, span float64)
+
 	WidenHalves func(d *Tile, a *Vec)
 	TileProduct func(c, a, b *Tile)
 }

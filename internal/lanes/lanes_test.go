@@ -53,6 +53,10 @@ func call(operation reflect.Value, seed uint64) (state []any) {
 				tile[i] = float32(r.NormFloat64())
 			}
 			arg = tile
+		case uint64:
+			arg = r.Uint64()
+		case float64:
+			arg = r.NormFloat64()
 		case machine.LaneMask:
 			arg = machine.LaneMask(r.Uint32())
 		default:

@@ -123,6 +123,12 @@ var portable = Operations{
 		}
 	},
 
+	Uniform: func(d *Vec, state uint64, low, span float64) {
+		for i := range d {
+			d[i] = math.Float32bits(float32(Draw(state+uint64(i), low, span)))
+		}
+	},
+
 	WidenHalves: func(d *Tile, a *Vec) {
 		for i := range d {
 			d[i] = float32(softfloat.F16.Value(uint64(a[i/2] >> (i % 2 * 16))))

@@ -2,6 +2,7 @@ package tracesim_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"slices"
@@ -36,8 +37,7 @@ func saxpy(x, y []float32) tracesim.Program {
 }
 
 func ExampleProgram() {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-	defer cancel()
+	ctx := context.Background()
 	listing, err := tracesim.LoadListing(ctx, "examples/kernels.sass")
 	if err != nil {
 		log.Fatal(err)
@@ -92,4 +92,13 @@ func ExampleScheduler() {
 	}
 	fmt.Println("warps were passed over:", result.Launches[0].Stalls["not_selected"] > 0)
 	// Output: warps were passed over: true
+}
+
+// A run ends soon after its context does.
+func ExampleRun_deadline() {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Microsecond)
+	defer cancel()
+	_, err := tracesim.Run(ctx, "examples/collatz.toml", tracesim.Options{})
+	fmt.Println(errors.Is(err, context.DeadlineExceeded))
+	// Output: true
 }

@@ -31,7 +31,14 @@ type Launch struct {
 	Stalls             map[string]int64 // warp-cycles by Nsight Compute's stall reason
 	Instructions       []Instruction
 	Microseconds       float64
-	ActiveCycles       int64 // in which an SM had a warp, summed over the SMs
+	ActiveCycles       int64     // in which an SM had a warp, summed over the SMs
+	Estimate           *Estimate // nil if all its blocks ran
+}
+
+// Estimate marks a launch whose figures are all extrapolated from a sample.
+type Estimate struct {
+	Blocks    int   // that were simulated
+	Low, High int64 // where the cycles of the whole launch should lie
 }
 
 // Instruction is the outcome for one instruction of a kernel.
@@ -56,6 +63,9 @@ func launchOf(run *stats.Run, l *stats.Launch) Launch {
 	out := Launch{
 		Kernel: l.Kernel, Cycles: int64(l.Cycles), WarpInstructions: visits.Executed, ThreadInstructions: visits.Threads,
 		Microseconds: run.Microseconds(l.Cycles), ActiveCycles: int64(l.ActiveCycles), IPC: l.IPC(), LaneUse: l.LaneUse(), Stalls: map[string]int64{},
+	}
+	if e := l.Estimate; e != nil {
+		out.Estimate = &Estimate{e.Blocks, int64(e.Low), int64(e.High)}
 	}
 	for reason, cycles := range l.Stalls() {
 		if cycles != 0 {

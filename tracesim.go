@@ -26,6 +26,10 @@ type Options struct {
 	Workers    int      // goroutines, by default one for each core; the results do not depend on it
 	Functional bool     // execute without timing
 
+	// SampleWaves, if set, has each large launch estimated from that many waves of its blocks, as --sample does with 8.
+	// The result then has no buffers.
+	SampleWaves int
+
 	// Scheduler, if set, replaces the GPU's. Workers then defaults to one.
 	Scheduler Scheduler
 
@@ -53,7 +57,7 @@ func (o Options) simulate(run func(simulate.Options) (*stats.Run, error)) (*Resu
 	}
 	var printed strings.Builder
 	options := simulate.Options{
-		Listing: o.SASS, GPU: o.GPU, Settings: o.Settings, Workers: o.Workers, Functional: o.Functional,
+		Listing: o.SASS, GPU: o.GPU, Settings: o.Settings, Workers: o.Workers, Functional: o.Functional, SampleWaves: o.SampleWaves,
 		Limits:  simulate.Limits{Instructions: o.MaxInstructions, BufferMiB: o.MaxBufferMiB},
 		Printed: func(text string) { printed.WriteString(text) },
 	}

@@ -151,6 +151,15 @@ func TestInstructionLimitIsTheKernelsFault(t *testing.T) {
 	}
 }
 
+func TestSampledResultHasAnEstimateAndNoBuffers(t *testing.T) {
+	program := oneCall(t, "EXIT", tracesim.NewBuffer("x", []int32{0}))
+	program.Calls[0].Grid = []int{1000}
+	result := must(program.Run(t.Context(), tracesim.Options{Settings: []string{"sm.count=1"}, SampleWaves: 2}))
+	if l := result.Launches[0]; l.Estimate == nil || l.Estimate.Low >= l.Cycles || l.Estimate.High <= l.Cycles || result.Buffer("x") != nil {
+		t.Errorf("got %+v for %d cycles, and the buffer %v", l.Estimate, l.Cycles, result.Buffer("x"))
+	}
+}
+
 func TestListingNamesItsKernels(t *testing.T) {
 	got := must(tracesim.LoadListing(t.Context(), filepath.Join("examples", "kernels.sass"))).Kernels()
 	if len(got) != 4 || !slices.Contains(got, "saxpy") {
@@ -194,7 +203,7 @@ func TestFaultySchedulerEndsTheRunWithAnError(t *testing.T) {
 		"returned -1 for":    func([]tracesim.Warp) int { return -1 },
 		"eligible warps":     func(eligible []tracesim.Warp) int { return len(eligible) },
 		"panicked: late":     func(eligible []tracesim.Warp) int { return must(0, lateError(eligible[0])) },
-		"index out of range": func(eligible []tracesim.Warp) int { return eligible[len(eligible)].Slot },
+		"index out of range": func(eligible []tracesim.Warp) int { return eligible[1000].Slot },
 	} {
 		_, err := crowded(t, tracesim.Options{Scheduler: scheduler, Workers: 4})
 		if simtest.WantError(t, err, want); tracesim.IsKernelFault(err) {

@@ -23,12 +23,20 @@ type file struct {
 // WriteFolder writes the tables, and the buffers if asked. The folder appears whole or not at all,
 // and takes the place only of an empty folder or of an earlier result.
 func (r *Run) WriteFolder(ctx context.Context, dir string, buffers bool) error {
+	return r.WriteFolderWithIssues(ctx, dir, buffers, nil)
+}
+
+// WriteFolderWithIssues also adds the table of issues from the run's log, unless that is nil.
+func (r *Run) WriteFolderWithIssues(ctx context.Context, dir string, buffers bool, issues *IssueLog) error {
 	folder, err := staged.Create(dir, folderKind)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = folder.Close() }()
 	files := r.tables()
+	if issues != nil {
+		files = append(files, file{issuesFile, func(w io.Writer) error { return issues.copyTo(w, r.metadata()) }})
+	}
 	for _, b := range r.Buffers {
 		if buffers {
 			files = append(files, file{"buffers/" + b.Name + ".npy", func(w io.Writer) error { return b.writeNPY(ctx, w) }})

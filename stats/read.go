@@ -80,7 +80,7 @@ func resultFolders(ctx context.Context, dir string, search bool) (folders []stri
 	return folders, nil
 }
 
-// ReadFolder reads the tables of one run, but not its buffers. Written again, the run gives the same tables.
+// ReadFolder reads the tables of one run, but not its buffers or its issues. Written again, the run gives the same tables.
 //
 // They hold less than a run does in two places: only branches that ran are marked as such, and the splits of
 // a branch that joined all appear to join at its usual place.

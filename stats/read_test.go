@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,7 +37,7 @@ func fill(v reflect.Value, next *int64) {
 		v.SetString("é" + strings.Repeat("x", int(*next)))
 	case reflect.Bool:
 		v.SetBool(true)
-	case reflect.Interface:
+	case reflect.Interface, reflect.Pointer:
 	default:
 		v.Set(reflect.ValueOf(*next).Convert(v.Type()))
 	}
@@ -48,6 +49,7 @@ func fullRun() *Run {
 	fill(reflect.ValueOf(r).Elem(), new(int64))
 	r.Buffers, r.Folder, r.Inputs[0].Folder, r.Inputs[1].Folder = nil, "", "", ""
 	r.Labels = []Label{{"input", "a.toml"}, {"sm.count", int64(66)}, {"dram.efficiency", 0.5}, {"odd, key", true}, {"Arch", int64(80)}, {"vary.x", ""}}
+	r.Launches[1].Estimate = &Estimate{Blocks: 7, Low: 8, High: 9}
 	for i := range r.Launches {
 		l := &r.Launches[i]
 		l.Splits = []machine.Split{{Branch: 0, Join: 1, Count: 5, IdleLanes: 77}, {Branch: 0, Join: -1, Count: 2}, {Branch: 1, Join: -1, Count: 3, IdleLanes: 9}}
@@ -123,6 +125,7 @@ func TestStoredFoldersKeepOpening(t *testing.T) {
 		"testdata/schema1": "5713 cycles, 0 units, 0 issues, {0 false 0 0 0}",
 		"testdata/schema2": "5713 cycles, 15 units, 0 issues, {0 false 0 0 0}",
 		"testdata/schema3": "5394 cycles, 15 units, 144 issues, {1 false 7 7 0}",
+		"testdata/schema4": "5394 cycles, 15 units, 144 issues, {1 false 7 7 0}",
 	} {
 		r, err := ReadFolder(dir)
 		must(t, err)
@@ -134,6 +137,19 @@ func TestStoredFoldersKeepOpening(t *testing.T) {
 		if got := fmt.Sprintf("%d cycles, %d units, %d issues, %v", l.Cycles, len(l.Units), len(l.FirstWarp), l.Instructions[0].Control); got != want {
 			t.Errorf("%s gives %s", dir, got)
 		}
+	}
+}
+
+func TestStoredIssuesKeepOpening(t *testing.T) {
+	r, err := ReadFolder("testdata/schema4")
+	must(t, err)
+	var got []machine.Issue
+	must(t, r.EachIssue(t.Context(), func(_ int, issue machine.Issue) error {
+		got = append(got, issue)
+		return nil
+	}))
+	if want := slices.Concat(r.Launches[0].FirstWarp, r.Launches[1].FirstWarp); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
 

@@ -67,7 +67,7 @@ func (r *launchRow) restore() Launch {
 		},
 		BlocksPerSM: int(r.BlocksPerSM), OccupancyLimit: r.OccupancyLimit, WarpSlots: int(r.WarpSlots),
 		Cycles: machine.Cycle(r.Cycles), Overhead: machine.Cycle(r.Overhead), ActiveCycles: machine.Cycle(r.ActiveCycles),
-		WarpCycles: r.WarpCycles, Traffic: machine.Traffic(r.trafficColumns),
+		WarpCycles: r.WarpCycles, Traffic: machine.Traffic(r.trafficColumns), Estimate: r.estimate(),
 	}
 }
 
@@ -167,15 +167,17 @@ func (*folderReader) addInterval(l *Launch, r intervalRow) error {
 }
 
 func (f *folderReader) addIssue(l *Launch, r issueRow) error {
+	issue, err := f.issue(r)
+	l.FirstWarp = append(l.FirstWarp, issue)
+	return err
+}
+
+func (f *folderReader) issue(r issueRow) (machine.Issue, error) {
 	i, reason, err := f.stall(r.Launch, r.PC, r.Reason)
-	if err != nil {
-		return err
-	}
-	l.FirstWarp = append(l.FirstWarp, machine.Issue{
+	return machine.Issue{
 		Cycle: machine.Cycle(r.Cycle), SM: int(r.SM), Slot: int(r.Slot), Block: int(r.Block), Warp: int(r.Warp), Instruction: i,
 		Active: machine.LaneMask(r.Active), Enabled: machine.LaneMask(r.Enabled), Waited: machine.Cycle(r.Waited), Reason: reason, Exited: r.Exited,
-	})
-	return nil
+	}, err
 }
 
 func (*folderReader) addSource(l *Launch, r sourceRow) error {

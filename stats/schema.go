@@ -4,7 +4,7 @@ package stats
 // A since tag gives the first schema version that has the column.
 
 // SchemaVersion is the version of the tables that this package writes, and the newest that it reads.
-const SchemaVersion = 3
+const SchemaVersion = 4
 
 // The tables' files.
 const (
@@ -17,6 +17,7 @@ const (
 	seriesFile       = "series.parquet"
 	firstWarpFile    = "first_warp.parquet"
 	sourcesFile      = "sources.parquet"
+	issuesFile       = "issues.parquet" // only if it was asked for
 )
 
 // runColumn comes first in every table of a sweep.
@@ -63,6 +64,7 @@ type launchRow struct {
 	LaneUse            float64 `parquet:"lane_use" since:"2"`
 	Occupancy          float64 `parquet:"achieved_occupancy"`
 	trafficColumns
+	estimateColumns
 	Meta string `parquet:"meta"`
 }
 

@@ -55,6 +55,8 @@ type Launch struct {
 	OccupancyLimit string
 	WarpSlots      int // of an SM
 
+	Estimate *Estimate // nil if all its blocks ran
+
 	Cycles       machine.Cycle
 	Overhead     machine.Cycle // the part of Cycles that any launch takes
 	ActiveCycles machine.Cycle // summed over the SMs

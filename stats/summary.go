@@ -30,10 +30,9 @@ type summary struct {
 
 // WriteSummary describes the run for a terminal.
 func (r *Run) WriteSummary(w io.Writer) error {
-	var total machine.Cycle
 	s := summary{Page: display.NewPage(), run: r}
 	for i := range r.Launches {
-		s.Launch, total = &r.Launches[i], total+r.Launches[i].Cycles
+		s.Launch = &r.Launches[i]
 		if i > 0 {
 			s.Line()
 		}
@@ -45,7 +44,7 @@ func (r *Run) WriteSummary(w io.Writer) error {
 		s.divergence()
 	}
 	if len(r.Launches) > 1 && !r.Functional {
-		s.Heading(display.Sprintf("All %d launches: %.2f µs, %d cycles", len(r.Launches), r.Microseconds(total), total))
+		s.total()
 	}
 	for i, note := range r.Notes {
 		if i == 0 {
@@ -56,11 +55,28 @@ func (r *Run) WriteSummary(w io.Writer) error {
 	return s.Print(w)
 }
 
+func (s *summary) total() {
+	var cycles, low, high machine.Cycle
+	for i := range s.run.Launches {
+		l := &s.run.Launches[i]
+		bounds := l.estimateColumns()
+		cycles, low, high = cycles+l.Cycles, low+machine.Cycle(bounds.Low), high+machine.Cycle(bounds.High)
+	}
+	text := display.Sprintf("All %d launches: %.2f µs, %d cycles", len(s.run.Launches), s.run.Microseconds(cycles), cycles)
+	if low != high {
+		text += display.Sprintf(" (an estimate: %d to %d)", low, high)
+	}
+	s.Heading(text)
+}
+
 func (s *summary) overview() {
 	v, t := s.Visits(), s.Traffic
 	say, percent := display.Sprintf, display.Percent
 	s.Line(fmt.Sprintf("%s on %s: grid %v, block %v", display.Kernel(s.Kernel), s.run.GPU, s.Shape.Grid, s.Shape.Block))
 	s.Line()
+	if e := s.Estimate; e != nil {
+		s.Line(say("All figures are estimates, from %d of the %d blocks.", e.Blocks, s.Shape.Grid.Size()))
+	}
 	if !s.run.Functional {
 		s.Line(verdict.Judge(s.Figures()).Sentence)
 		s.Line()
@@ -72,6 +88,9 @@ func (s *summary) overview() {
 		s.Line("  Occupancy", occupancy)
 	} else {
 		s.Line("  Time", say("%.2f µs, %d cycles, of which %d are launch overhead", s.run.Microseconds(s.Cycles), s.Cycles, s.Overhead))
+		if e := s.Estimate; e != nil {
+			s.Line("  Interval", say("%.2f to %.2f µs, %d to %d cycles", s.run.Microseconds(e.Low), s.run.Microseconds(e.High), e.Low, e.High))
+		}
 		s.Line("  Instructions", say("%d warp instructions, IPC %.2f on an active SM", v.Executed, s.IPC()))
 		s.Line("  Occupancy", percent(s.AchievedOccupancy())+" achieved, "+occupancy)
 	}

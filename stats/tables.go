@@ -33,12 +33,17 @@ func (r *Run) tables() []file {
 	}
 }
 
-// tableOf gathers the rows of all launches.
-func tableOf[Row any](r *Run, rows func(l *Launch, launch int32) []Row) table.Table[Row] {
-	t := table.Table[Row]{Metadata: map[string]string{
+// metadata is the same in all tables of a run.
+func (r *Run) metadata() map[string]string {
+	return map[string]string{
 		schemaKey: strconv.Itoa(SchemaVersion), versionKey: cmp.Or(r.Version, version.String()), settingsKey: r.Settings,
 		inputsKey: jsonList(r.Inputs), notesKey: jsonList(r.Notes),
-	}}
+	}
+}
+
+// tableOf gathers the rows of all launches.
+func tableOf[Row any](r *Run, rows func(l *Launch, launch int32) []Row) table.Table[Row] {
+	t := table.Table[Row]{Metadata: r.metadata()}
 	if r.ID != "" {
 		t.Before = []table.Constant{{Name: runColumn, Value: r.ID}}
 	}
@@ -76,7 +81,7 @@ func (r *Run) launchRows(l *Launch, launch int32) []launchRow {
 		ActiveCycles: int64(l.ActiveCycles), WarpCycles: l.WarpCycles,
 		WarpInstructions: v.Executed, ThreadInstructions: v.Threads, PredicatedOn: v.PredicatedOn,
 		IPC: l.IPC(), LaneUse: l.LaneUse(), Occupancy: l.AchievedOccupancy(),
-		trafficColumns: trafficColumns(l.Traffic), Meta: r.Meta,
+		trafficColumns: trafficColumns(l.Traffic), estimateColumns: l.estimateColumns(), Meta: r.Meta,
 	}}
 }
 

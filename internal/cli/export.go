@@ -18,7 +18,9 @@ func exportCommand() *cobra.Command {
 		Use:   "export DIR",
 		Short: "Write the results of a run in another tool's format",
 		Example: `  tracesim export results --format pprof --out cycles.pb.gz
-  go tool pprof -top cycles.pb.gz`,
+  go tool pprof -top cycles.pb.gz
+  tracesim run saxpy.toml --issues 0 --out results
+  tracesim export results --format perfetto --out timeline.json`,
 		Args: oneArgument("a folder from run --out"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if format == "" || out == "" {

@@ -2,50 +2,87 @@ package cli
 
 import (
 	"errors"
+	"fmt"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tracesim/tracesim/internal/sample"
 	"github.com/tracesim/tracesim/internal/simulate"
 	"github.com/tracesim/tracesim/stats"
 )
 
+// runFlags is the flags of the run command.
+type runFlags struct {
+	input
+	out    string
+	dump   bool
+	issues simulate.Issues
+}
+
 func runCommand() *cobra.Command {
-	var in input
-	var out string
-	var dump bool
+	var r runFlags
 	cmd := &cobra.Command{
 		Use:   "run LAUNCH.toml | LISTING | TRACE",
 		Short: "Simulate a launch, and say how long it takes and where the cycles go",
 		Example: `  tracesim run saxpy.toml --out results
   tracesim run saxpy.toml --set sm.count=66 --set sm.scheduler=gto
+  tracesim run saxpy.toml --sample
+  tracesim run saxpy.toml --issues 0-3 --issue-cycles 1000-2000 --out results
   tracesim run traces/kernelslist.g --sass kernels.sass
   tracesim run kernels.sass --kernel saxpy --grid 4096 --block 256 \
       --arg i32:1048576 --arg f32:2.5 --arg 'x=f32[1048576],fill=random' --arg 'y=f32[1048576]'`,
 		Args: oneArgument("a launch file, a listing or a trace"),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			switch {
-			case dump && simulate.IsTrace(args[0]):
-				return errors.New("--dump-buffers needs a launch file or a listing; a trace holds no data")
-			case dump && out == "":
-				return errors.New("--dump-buffers needs --out")
-			case out != "":
-				if err := stats.CheckFolder(out); err != nil {
-					return err
-				}
-			}
-			result, err := in.simulate(cmd, args[0])
-			if err == nil && out != "" {
-				err = result.WriteFolder(cmd.Context(), out, dump)
-			}
-			if err != nil {
-				return err
-			}
-			return result.WriteSummary(cmd.OutOrStdout())
-		},
+		RunE: r.run,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&out, "out", "", "write the Parquet tables to this `DIR`, replacing an earlier result")
-	flags.BoolVar(&dump, "dump-buffers", false, "also write the buffers' final contents there, as .npy files")
-	in.addRunFlags(flags)
+	flags.StringVar(&r.out, "out", "", "write the Parquet tables to this `DIR`, replacing an earlier result")
+	flags.BoolVar(&r.dump, "dump-buffers", false, "also write the buffers' final contents there, as .npy files")
+	flags.Var(&r.issues.SMs, "issues", "also write issues.parquet, with each instruction that these `SMS` issue: 0, 0-3,8 or all")
+	flags.Var(&r.issues.Cycles, "issue-cycles", "keep issues.parquet to these `CYCLES` of each launch, such as 1000-2000")
+	flags.IntVar(&r.options.SampleWaves, "sample", 0, "estimate each large launch from `WAVES` waves of its blocks")
+	flags.Lookup("sample").NoOptDefVal = strconv.Itoa(sample.DefaultWaves)
+	r.addRunFlags(flags)
 	return cmd
+}
+
+func (r *runFlags) wantsIssues() bool { return r.issues.SMs.Given() || r.issues.Cycles.Given() }
+
+func (r *runFlags) checkOutput(cmd *cobra.Command, path string) error {
+	switch sampled := cmd.Flags().Changed("sample"); {
+	case sampled && r.options.SampleWaves < sample.LeastWaves:
+		return fmt.Errorf("--sample needs at least %d waves", sample.LeastWaves)
+	case r.dump && sampled:
+		return errors.New("--dump-buffers does not go with --sample, which leaves out most of what the kernel stores")
+	case r.dump && simulate.IsTrace(path):
+		return errors.New("--dump-buffers needs a launch file or a listing; a trace holds no data")
+	case r.out != "":
+		return stats.CheckFolder(r.out)
+	case r.dump:
+		return errors.New("--dump-buffers needs --out")
+	case r.wantsIssues():
+		return errors.New("--issues and --issue-cycles need --out")
+	}
+	return nil
+}
+
+func (r *runFlags) run(cmd *cobra.Command, args []string) (err error) {
+	if err := r.checkOutput(cmd, args[0]); err != nil {
+		return err
+	}
+	if r.wantsIssues() {
+		if r.issues.Log, err = stats.NewIssueLog(r.out); err != nil {
+			return err
+		}
+		defer func() { _ = r.issues.Log.Close() }()
+		r.options.Issues = &r.issues
+	}
+	result, err := r.simulate(cmd, args[0])
+	if err == nil && r.out != "" {
+		err = result.WriteFolderWithIssues(cmd.Context(), r.out, r.dump, r.issues.Log)
+	}
+	if err != nil {
+		return err
+	}
+	return result.WriteSummary(cmd.OutOrStdout())
 }

@@ -54,6 +54,9 @@ func LoadFile(path string, options Options) (*launch.File, error) {
 
 // openFile finds all that is wrong with a launch file before any time is spent on it.
 func (j *job) openFile(ctx context.Context, file *launch.File) (*fileInput, error) {
+	if err := j.checkSampling(); err != nil {
+		return nil, err
+	}
 	in := &fileInput{job: j, file: file}
 	listing, err := in.openListing(ctx)
 	if err != nil {
@@ -122,7 +125,10 @@ func (in *fileInput) add(l launch.Launch, k sass.Kernel) error {
 	if blocks, room := l.Shape.Grid.Size(), in.capacity(p); l.Cooperative && blocks > room {
 		return launch.Blame("grid", fmt.Errorf("a cooperative launch needs all %d blocks resident at once, and %s has room for %d", blocks, in.config.Name, room))
 	}
-	if err := in.checkGrid(l.Shape); err != nil {
+	if p.plan, err = in.planSample(l, p); err != nil {
+		return err
+	}
+	if err := in.checkGrid(p); err != nil {
 		return launch.Blame("grid", err)
 	}
 	if len(in.launches) > 0 && k.Data != in.launches[0].Kernel.Data && k.Data.VariableBytes+len(k.Data.Constants) > 0 {

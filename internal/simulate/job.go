@@ -9,6 +9,7 @@ import (
 
 	"github.com/tracesim/tracesim/internal/gpu"
 	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/sample"
 	"github.com/tracesim/tracesim/pipeline"
 	"github.com/tracesim/tracesim/stats"
 	"github.com/tracesim/tracesim/traces"
@@ -35,6 +36,9 @@ type source interface {
 type prepared struct {
 	tape.Launch
 	occupancy gpu.Occupancy
+	plan      *sample.Plan    // nil unless it is sampled
+	sample    *sample.Source  // likewise, once it runs
+	estimate  *stats.Estimate // likewise, once it has run
 }
 
 // job is one run of one input.
@@ -43,6 +47,8 @@ type job struct {
 	config *gpu.Config      // nil until the input has named its architecture
 	timer  *pipeline.Device // nil until a launch is timed
 	result *stats.Run
+
+	skipped bool // some blocks have been left out
 }
 
 func newJob(o Options) *job {
@@ -62,7 +68,7 @@ func (j *job) configure(arch machine.Arch) error {
 	if !j.config.Validated && !j.Functional {
 		j.note("these GPU settings have not been validated against hardware")
 	}
-	return nil
+	return j.checkIssues()
 }
 
 func (j *job) note(texts ...string) {
@@ -79,7 +85,7 @@ func (j *job) prepare(l tape.Launch) (*prepared, error) {
 	occupancy, err := j.config.Occupancy(k.Resources, l.Shape)
 	j.result.Meta = cmp.Or(l.Meta, j.result.Meta)
 	if j.note(l.Notes...); j.Functional {
-		return &prepared{l, occupancy}, err
+		return &prepared{Launch: l, occupancy: occupancy}, err
 	}
 	if k.Arch != 0 && k.Arch != j.config.Arch {
 		j.note(fmt.Sprintf("code for %v is timed on %s, which is %v", k.Arch, j.config.Name, j.config.Arch))
@@ -87,12 +93,12 @@ func (j *job) prepare(l tape.Launch) (*prepared, error) {
 	if !k.Encoded && j.config.SM.Scoreboard == "control" {
 		j.note("the input has no encodings, so no control codes: timing goes by register dependences; use a listing from nvdisasm -hex")
 	}
-	return &prepared{l, occupancy}, err
+	return &prepared{Launch: l, occupancy: occupancy}, err
 }
 
 // checkGrid refuses at once a grid that would pass the instruction limit even if each warp only exited.
-func (j *job) checkGrid(shape machine.Shape) error {
-	if int64(shape.Grid.Size()) > j.Limits.Instructions/int64(shape.WarpsPerBlock()) {
+func (j *job) checkGrid(l *prepared) error {
+	if int64(l.blocks()) > j.Limits.Instructions/int64(l.Shape.WarpsPerBlock()) {
 		return fmt.Errorf("the grid has more warps than the limit of %d instructions allows; raise --max-instructions", j.Limits.Instructions)
 	}
 	return nil
@@ -106,9 +112,9 @@ func (j *job) monitor(ctx context.Context, l *prepared, i int) func(traces.Progr
 	return func(p traces.Progress) error {
 		if p.Instructions > j.Limits.Instructions {
 			return fmt.Errorf("%s has passed the %w of %d with %d of %d blocks done; it may never end, or else raise --max-instructions",
-				l.Kernel.Name, ErrInstructionLimit, j.Limits.Instructions, p.Blocks, l.Shape.Grid.Size())
+				l.Kernel.Name, ErrInstructionLimit, j.Limits.Instructions, p.Blocks, l.blocks())
 		}
-		j.Progress(Progress{p, l.Kernel.Name, i, l.Shape.Grid.Size()})
+		j.Progress(Progress{p, l.Kernel.Name, i, l.blocks()})
 		return ctx.Err()
 	}
 }
@@ -129,6 +135,9 @@ func (j *job) runNext(ctx context.Context, in input) error {
 	if err != nil {
 		return err
 	}
+	if j.skipped {
+		j.note("the launches after a sampled one lack what its other blocks would have stored; no interval allows for that")
+	}
 	monitor := j.monitor(ctx, l, len(j.result.Launches))
 	if j.Record != nil {
 		if monitor, err = j.record(l, events, monitor); err != nil {
@@ -140,10 +149,16 @@ func (j *job) runNext(ctx context.Context, in input) error {
 	if err == nil && j.Record != nil {
 		err = j.Record.EndLaunch(splits)
 	}
-	if err == nil {
-		j.result.Launches = append(j.result.Launches, j.results(l, timing, splits))
+	if err != nil {
+		return j.blameSampling(err)
 	}
-	return err
+	if l.sample != nil {
+		if l.estimate, err = j.extrapolate(l, timing, splits); err != nil {
+			return err
+		}
+	}
+	j.result.Launches = append(j.result.Launches, j.results(l, timing, splits))
+	return nil
 }
 
 // record starts a launch's trace, and returns a monitor that also writes the blocks as they finish.
@@ -166,6 +181,12 @@ func (j *job) execute(l *prepared, events source, monitor func(traces.Progress) 
 	if j.Scheduler != nil {
 		timed.Scheduler = j.Scheduler(l.Kernel)
 		j.note("a scheduler of the caller's replaces sm.scheduler")
+	}
+	if j.Issues != nil {
+		timed.Log = j.issueLog(l)
+	}
+	if l.plan != nil {
+		j.startSample(l, &timed)
 	}
 	return j.timer.Run(timed)
 }

@@ -15,7 +15,7 @@ func (j *job) results(l *prepared, t *pipeline.Timing, splits []machine.Split) s
 		Cycles: t.Cycles, Overhead: min(t.Cycles, j.config.Launch.Overhead), ActiveCycles: t.ActiveCycles, WarpCycles: t.WarpCycles,
 		Traffic: t.Traffic, Splits: splits, Instructions: make([]stats.Instruction, len(k.Code)),
 		Units: t.Units, SMs: t.SMs, Series: t.Series, FirstWarp: t.FirstWarp,
-		Encoded: k.Encoded,
+		Encoded: k.Encoded, Estimate: l.estimate,
 	}
 	for i := range k.Code {
 		in := &k.Code[i]

@@ -28,6 +28,12 @@ type Options struct {
 	Functional bool
 	Limits     Limits
 
+	// SampleWaves, if set, has each launch that is large enough estimated from that many waves of its blocks.
+	SampleWaves int
+
+	// Issues, if set, asks for a table of issued instructions.
+	Issues *Issues
+
 	// Loaded, if set, is the launch file's listing, which then is not read again.
 	Loaded *frontend.Listing
 

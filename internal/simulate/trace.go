@@ -23,6 +23,9 @@ type traceInput struct {
 }
 
 func (j *job) openTrace(ctx context.Context, path string) (*traceInput, error) {
+	if j.SampleWaves != 0 {
+		return nil, fmt.Errorf("%s is a trace, which is read from end to end; a sample needs a launch file or a listing", path)
+	}
 	open := j.openAccelSim
 	if native.Is(path) {
 		open = j.openNative
@@ -65,7 +68,7 @@ func (in *traceInput) next() (*prepared, source, error) {
 	}
 	p, err := in.prepare(*l)
 	if err == nil {
-		err = in.checkGrid(l.Shape)
+		err = in.checkGrid(p)
 	}
 	if err != nil {
 		return nil, nil, &textfile.Error{Path: l.Kernel.Path, Err: err}

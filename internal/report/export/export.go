@@ -14,7 +14,8 @@ import (
 
 // formats are given a run that was read from a folder, and may read more from there.
 var formats = map[string]func(context.Context, io.Writer, *stats.Run) error{
-	"pprof": writePprof,
+	"perfetto": writePerfetto,
+	"pprof":    writePprof,
 }
 
 // Names lists the formats.

@@ -11,10 +11,22 @@ import (
 	"github.com/parquet-go/parquet-go"
 )
 
+// Check is given a file's metadata before anything else is read, and returns which fields may lack a column.
+type Check func(metadata map[string]string) (optional func(reflect.StructField) bool, err error)
+
 // Read reads a file. Columns that Row has no field for become constants, with the values of the first row.
-//
-// Check is given the metadata before anything else is read, and returns which fields may lack a column.
-func Read[Row any](path string, check func(metadata map[string]string) (optional func(reflect.StructField) bool, err error)) (t Table[Row], err error) {
+func Read[Row any](path string, check Check) (Table[Row], error) {
+	var rows []Row
+	t, err := Scan(path, check, func(row Row) error {
+		rows = append(rows, row)
+		return nil
+	})
+	t.Rows = rows
+	return t, err
+}
+
+// Scan is Read for a table that may be too long to hold: it hands over the rows one by one, and keeps none.
+func Scan[Row any](path string, check Check, visit func(Row) error) (t Table[Row], err error) {
 	source, err := os.Open(path)
 	if err != nil {
 		return t, err
@@ -40,10 +52,8 @@ func Read[Row any](path string, check func(metadata map[string]string) (optional
 	if err != nil {
 		return t, err
 	}
-	if err := t.readRows(file, optional); err != nil {
-		return t, damaged(err)
-	}
-	return t, nil
+	err = t.readRows(file, optional, visit)
+	return t, err
 }
 
 func damaged(cause error) error { return fmt.Errorf("the table is damaged: %w", cause) }
@@ -56,28 +66,31 @@ func open(source *os.File) (*parquet.File, error) {
 	return parquet.OpenFile(source, info.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 }
 
-func (t *Table[Row]) readRows(file *parquet.File, optional func(reflect.StructField) bool) error {
+func (t *Table[Row]) readRows(file *parquet.File, optional func(reflect.StructField) bool, visit func(Row) error) error {
 	fields, err := fieldsOf[Row](file.Schema(), optional)
 	if err != nil {
-		return err
+		return damaged(err)
 	}
+	var rows int64
 	reader := parquet.NewReader(file)
 	defer func() { _ = reader.Close() }()
 	for batch := make([]parquet.Row, batchRows); err == nil; {
 		var n int
 		n, err = reader.ReadRows(batch)
 		for _, values := range batch[:n] {
-			if len(t.Rows) == 0 {
+			if rows++; rows == 1 {
 				t.readConstants(file.Schema(), fields, values)
 			}
-			t.Rows = append(t.Rows, rowOf[Row](fields, values))
+			if err := visit(rowOf[Row](fields, values)); err != nil {
+				return err
+			}
 		}
 	}
 	if !errors.Is(err, io.EOF) {
-		return err
+		return damaged(err)
 	}
-	if int64(len(t.Rows)) != file.NumRows() {
-		return fmt.Errorf("it has %d of its %d rows", len(t.Rows), file.NumRows())
+	if rows != file.NumRows() {
+		return damaged(fmt.Errorf("it has %d of its %d rows", rows, file.NumRows()))
 	}
 	return nil
 }

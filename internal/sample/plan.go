@@ -1,0 +1,86 @@
+// Package sample estimates a launch from some of its blocks. It simulates a shorter launch with the same start and end,
+// and counts the waves that it left out at the pace of blocks drawn from across the grid. docs/sampling.md has the method.
+package sample
+
+import (
+	"math/rand/v2"
+)
+
+// DefaultWaves and LeastWaves are how many waves of blocks are drawn. A wave is as many blocks as the GPU holds at once.
+const (
+	DefaultWaves = 8
+	LeastWaves   = 2
+)
+
+const (
+	runsPerWave = 2
+
+	// mostHead keeps the head to this fraction of the grid, even if L2 is then not full.
+	mostHead = 4
+)
+
+// Launch is what a plan depends on.
+type Launch struct {
+	Blocks, Wave         int
+	BufferBytes, L2Bytes int64
+}
+
+// Plan is the blocks to simulate, in the order of the grid: its first blocks, runs of neighbours from all along it, and its last wave.
+type Plan struct {
+	Launch
+	head      int
+	runs      []int // the first block of each
+	runLength int
+}
+
+// NewPlan draws waves from a launch, always the same ones. It returns nil if that would leave out nothing.
+func NewPlan(l Launch, waves int) *Plan {
+	if waves > l.Blocks/l.Wave {
+		return nil
+	}
+	runs := waves * runsPerWave
+	p := &Plan{Launch: l, head: l.warmUp(), runLength: (l.Wave + runsPerWave - 1) / runsPerWave}
+	skipped := l.Blocks - p.head - runs*p.runLength - l.Wave
+	if skipped < l.Wave {
+		return nil
+	}
+	p.head += skipped % l.Wave // only whole waves are left out, so the last one is as full as in the whole launch
+
+	// One run comes from each of equal stretches of the grid.
+	between := l.Blocks - p.head - l.Wave
+	random := rand.NewPCG(1, 1) // unlike the methods of rand.Rand, its output is fixed for good
+	for i, first := 0, p.head; i < runs; i++ {
+		length := between / runs
+		if i < between%runs {
+			length++
+		}
+		p.runs = append(p.runs, first+int(random.Uint64()%uint64(length-p.runLength+1)))
+		first += length
+	}
+	return p
+}
+
+// warmUp returns how many blocks it takes to reach a steady pace. Until L2 is full, nothing that is stored has to go to DRAM.
+func (l Launch) warmUp() int {
+	if l.BufferBytes <= l.L2Bytes {
+		return l.Wave
+	}
+	filling := int(float64(l.Blocks) * float64(l.L2Bytes) / float64(l.BufferBytes))
+	return max(l.Wave, min(filling, l.Blocks/mostHead))
+}
+
+func (p *Plan) drawn() int { return len(p.runs) * p.runLength }
+
+// Simulated returns the number of blocks in the plan.
+func (p *Plan) Simulated() int { return p.head + p.drawn() + p.Wave }
+
+// block returns the index in the grid of the plan's i-th block, and its number among the drawn ones, or -1.
+func (p *Plan) block(i int) (index, drawn int) {
+	switch drawn = i - p.head; {
+	case drawn < 0:
+		return i, -1
+	case drawn < p.drawn():
+		return p.runs[drawn/p.runLength] + drawn%p.runLength, drawn
+	}
+	return p.Blocks - (p.Simulated() - i), -1
+}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -21,9 +20,6 @@ const (
 	inputFault  = 2
 	interrupted = 130
 )
-
-// commands are those that register themselves. Any that rootCommand does not list are in no group.
-var commands []func() *cobra.Command
 
 func init() { cobra.EnableCommandSorting = false } // help lists them in the order of use
 
@@ -65,12 +61,6 @@ func rootCommand(stdout, stderr io.Writer) *cobra.Command {
 	addGroup(root, "Understanding code", parseCommand(), analyzeCommand(), checkCommand(), explainCommand())
 	addGroup(root, "Reading results", reportCommand(), diffCommand(), correlateCommand(), exportCommand())
 	root.AddCommand(versionCommand())
-	for _, command := range commands {
-		cmd := command()
-		if !slices.ContainsFunc(root.Commands(), func(listed *cobra.Command) bool { return listed.Name() == cmd.Name() }) {
-			root.AddCommand(cmd)
-		}
-	}
 	addCompletionCommand(root)
 	addCompletions(root)
 	return root

@@ -10,8 +10,6 @@ import (
 	"github.com/tracesim/tracesim/internal/measured"
 )
 
-func init() { commands = append(commands, correlateCommand) }
-
 func correlateCommand() *cobra.Command {
 	var metricName, plot string
 	var seed uint64

@@ -8,8 +8,6 @@ import (
 	"github.com/tracesim/tracesim/internal/compare"
 )
 
-func init() { commands = append(commands, diffCommand) }
-
 func diffCommand() *cobra.Command {
 	var output comparisonOutput
 	cmd := &cobra.Command{

@@ -10,8 +10,6 @@ import (
 	"github.com/tracesim/tracesim/internal/report/export"
 )
 
-func init() { commands = append(commands, exportCommand) }
-
 func exportCommand() *cobra.Command {
 	var format, out string
 	cmd := &cobra.Command{

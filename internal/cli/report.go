@@ -1,18 +1,17 @@
 package cli
 
 import (
-	"bytes"
+	"bufio"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
-	"github.com/google/renameio/v2/maybe"
+	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"github.com/tracesim/tracesim/internal/report"
 )
-
-func init() { commands = append(commands, reportCommand) }
 
 func reportCommand() *cobra.Command {
 	var out string
@@ -45,13 +44,21 @@ func writeWhole(cmd *cobra.Command, path string, write func(io.Writer) error) er
 	if info, err := os.Lstat(path); path == "" || err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("--out must name a plain file, and %q does not", path)
 	}
-	var contents bytes.Buffer
-	if err := write(&contents); err != nil {
-		return err
-	}
-	if err := maybe.WriteFile(path, contents.Bytes(), 0o666); err != nil {
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	if err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
-	_, err := fmt.Fprintln(cmd.OutOrStdout(), "Wrote", path)
+	defer func() { _ = file.Cleanup() }()
+	buffered := bufio.NewWriter(file)
+	if err := write(buffered); err != nil {
+		return err
+	}
+	if err = buffered.Flush(); err == nil {
+		err = file.CloseAtomicallyReplace()
+	}
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", path, err)
+	}
+	_, err = fmt.Fprintln(cmd.OutOrStdout(), "Wrote", path)
 	return err
 }

@@ -35,26 +35,40 @@ type Entry struct{ function *function }
 // Load reads a listing of at most limit bytes, after decompression. A cubin or a program is disassembled first.
 // The path "-" stands for standard input.
 func Load(ctx context.Context, path string, limit int64) (*Listing, error) {
+	name, read := path, func() (string, error) { return textfile.Read(path, limit) }
 	if path == "-" {
-		const name = "standard input"
-		text, err := textfile.ReadFrom(name, os.Stdin, limit)
-		if err != nil {
-			return nil, err
-		}
-		return Parse(name, text)
-	}
-	if machine, isBinary := machineOf(path); isBinary {
+		stdin := os.Stdin
+		name = "standard input"
+		read = func() (string, error) { return textfile.ReadFrom(name, stdin, limit) }
+	} else if machine, isBinary := machineOf(path); isBinary {
 		text, err := disassemble(ctx, path, machine, limit)
 		if err != nil {
 			return nil, &textfile.Error{Path: path, Err: err}
 		}
 		return Parse(path, text)
 	}
-	text, err := textfile.Read(path, limit)
+	text, err := untilDone(ctx, read)
 	if err != nil {
 		return nil, err
 	}
-	return Parse(path, text)
+	return Parse(name, text)
+}
+
+// untilDone gives up on a read when the context ends. Nothing can interrupt one from a terminal, so it is left to finish by itself.
+func untilDone(ctx context.Context, read func() (string, error)) (string, error) {
+	var text string
+	ended := make(chan error, 1)
+	go func() {
+		var err error
+		text, err = read()
+		ended <- err
+	}()
+	select {
+	case err := <-ended:
+		return text, err
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
 }
 
 // Parse reads a listing from its text. The path is for messages.

@@ -21,9 +21,10 @@ const (
 // A listing may come from anyone, and results get passed on, so a listing must not be able to copy just any file into them.
 var sourceExtensions = []string{".cu", ".cuh", ".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx", ".inl", ".py"}
 
-// inputFolders returns the folders that the inputs were read from, each once.
+// inputFolders returns the folders that the inputs were read from, each once. A listing comes after its launch
+// file among the inputs, and is the likelier to lie beside its source.
 func (r *Run) inputFolders() (folders []string) {
-	for _, input := range r.Inputs {
+	for _, input := range slices.Backward(r.Inputs) {
 		if input.Folder != "" && !slices.Contains(folders, input.Folder) {
 			folders = append(folders, input.Folder)
 		}

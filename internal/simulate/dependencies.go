@@ -30,6 +30,15 @@ const (
 	GPURole     = "gpu"
 )
 
+// Input returns the file as results record it, given its hash.
+func (d Dependency) Input(sum string) stats.Input {
+	input := stats.Input{Role: d.Role, Name: filepath.Base(d.Path), SHA256: sum}
+	if d.Role != DataRole && d.Role != GPURole { // those may lie anywhere, far from the kernel's source
+		input.Folder = filepath.Dir(d.Path)
+	}
+	return input
+}
+
 // Dependencies lists the files of the input at a path, each once. File is its launches, or nil for a trace or a launch file
 // that cannot be read. A listing replaces the file's. With an error, the list holds the files that are known despite it.
 func Dependencies(path string, file *launch.File, listing string) (files []Dependency, err error) {
@@ -66,12 +75,8 @@ func (j *job) noteInputs(ctx context.Context, path string, file *launch.File) er
 		files = append(files, Dependency{GPURole, j.GPU})
 	}
 	for _, f := range files {
-		input := stats.Input{Role: f.Role, Name: filepath.Base(f.Path)}
-		if f.Role == ListingRole || f.Role == TraceRole {
-			input.Folder = filepath.Dir(f.Path) // source files are looked for near the code alone
-		}
-		input.SHA256, _ = HashFile(ctx, f.Path)
-		j.result.Inputs = append(j.result.Inputs, input)
+		sum, _ := HashFile(ctx, f.Path)
+		j.result.Inputs = append(j.result.Inputs, f.Input(sum))
 	}
 	return errors.Join(err, ctx.Err())
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/tracesim/tracesim/internal/simulate"
 	"github.com/tracesim/tracesim/internal/version"
 )
 
@@ -19,7 +20,7 @@ func Model(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	sum, err := hashFile(ctx, program)
+	sum, err := simulate.HashFile(ctx, program)
 	if err != nil {
 		return "", err
 	}

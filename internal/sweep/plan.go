@@ -13,6 +13,7 @@ import (
 
 	"github.com/tracesim/tracesim/frontend/launch"
 	"github.com/tracesim/tracesim/internal/gpu"
+	"github.com/tracesim/tracesim/internal/simulate"
 )
 
 const (
@@ -113,7 +114,7 @@ func (p *planner) addNamedGPU(ctx context.Context, given string) error {
 	from := source{Path: strings.ToLower(given)}
 	if !slices.Contains(gpu.Presets(), from.Path) {
 		from.Path = beside(p.file.absolute, given)
-		if err := from.add(ctx, gpuRole, from.Path); err != nil {
+		if err := from.add(ctx, simulate.GPURole, from.Path); err != nil {
 			return fmt.Errorf("%q is none of the presets (%s), and no file: %w", given, strings.Join(gpu.Presets(), ", "), err)
 		}
 	}

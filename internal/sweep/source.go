@@ -2,15 +2,14 @@ package sweep
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/tracesim/tracesim/internal/simulate"
 	"github.com/tracesim/tracesim/stats"
 )
 
@@ -26,10 +25,8 @@ type hashedFile struct {
 	SHA256 string `json:"sha256"`
 }
 
-const gpuRole = "gpu"
-
 func (s *source) add(ctx context.Context, role, path string) error {
-	sum, err := hashFile(ctx, path)
+	sum, err := simulate.HashFile(ctx, path)
 	if err == nil {
 		s.Files = append(s.Files, hashedFile{role, path, sum})
 	}
@@ -45,7 +42,7 @@ func (s source) hashes() (sums []string) {
 
 func (s source) provenance() (inputs []stats.Input) {
 	for _, f := range s.Files {
-		inputs = append(inputs, stats.Input{Role: f.Role, Name: filepath.Base(f.Path), SHA256: f.SHA256})
+		inputs = append(inputs, simulate.Dependency{Role: f.Role, Path: f.Path}.Input(f.SHA256))
 	}
 	return inputs
 }
@@ -53,7 +50,7 @@ func (s source) provenance() (inputs []stats.Input) {
 // verify returns an error if a file is no longer as it was.
 func (s source) verify(ctx context.Context) error {
 	for _, f := range s.Files {
-		sum, err := hashFile(ctx, f.Path)
+		sum, err := simulate.HashFile(ctx, f.Path)
 		if err != nil {
 			return err
 		}
@@ -62,24 +59,6 @@ func (s source) verify(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-func hashFile(ctx context.Context, path string) (string, error) {
-	// A pipe or a device could not be read a second time, and might never end.
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return "", fmt.Errorf("%s is not a plain file", path)
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = f.Close() }()
-	defer context.AfterFunc(ctx, func() { _ = f.Close() })()
-	hash := sha256.New()
-	if _, err := io.Copy(hash, f); err != nil {
-		return "", err
-	}
-	return fmt.Sprintf("%x", hash.Sum(nil)), nil
 }
 
 // beside resolves a path that a file names.

@@ -87,9 +87,16 @@ func TestRatesAreByUnitAndBySM(t *testing.T) {
 	}
 }
 
-func TestSummaryNamesTheBusiestUnitsFirst(t *testing.T) {
+func TestBusiestUnitsLeaveOutIdleSMsAndTheOverhead(t *testing.T) {
+	l := Launch{
+		Cycles: 1500, Overhead: 500, ActiveCycles: 1000, // one of two SMs is idle
+		Units: []machine.UnitUse{
+			{Name: "alu", Scope: machine.PerSubCore, Count: 8, Busy: 1000}, {Name: "fp64", Scope: machine.PerSubCore, Count: 8, Busy: 39},
+			{Name: "dram", Scope: machine.PerSlice, Count: 4, Busy: 3600}, {Name: "l1", Scope: machine.PerSM, Count: 2, Busy: 10},
+		},
+	}
 	var text strings.Builder
-	must(t, (&Run{Launches: []Launch{busyLaunch()}}).WriteSummary(&text))
+	must(t, (&Run{Launches: []Launch{l}}).WriteSummary(&text))
 	if !strings.Contains(text.String(), "Busiest units  dram 90.0%, alu 25.0%, l1 1.0%\n") {
 		t.Errorf("got\n%s", &text)
 	}

@@ -173,8 +173,8 @@ func (l *Launch) AchievedOccupancy() float64 {
 	return ratio(l.WarpCycles, int64(l.ActiveCycles)*int64(l.WarpSlots))
 }
 
-// Utilization returns the share of the launch's cycles in which the units of one kind were busy, on average over them.
-func (l *Launch) Utilization(u machine.UnitUse) float64 {
+// utilization returns the share of the launch's cycles in which the units of one kind were busy, on average over them.
+func (l *Launch) utilization(u machine.UnitUse) float64 {
 	if u.Busy == 0 {
 		return 0
 	}

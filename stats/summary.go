@@ -111,8 +111,10 @@ func (s *summary) overview() {
 }
 
 func (s *summary) busiestUnits() (units []string) {
-	for _, i := range byWeight(len(s.Units), func(i int) float64 { return s.Utilization(s.Units[i]) }) {
-		if share := s.Utilization(s.Units[i]); share >= leastShown && len(units) < unitsShown {
+	figures := s.Figures()
+	load := func(i int) float64 { return figures.Load(s.Units[i]) }
+	for _, i := range byWeight(len(s.Units), load) {
+		if share := load(i); share >= leastShown && len(units) < unitsShown {
 			units = append(units, s.Units[i].Name+" "+display.Percent(share))
 		}
 	}

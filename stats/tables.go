@@ -131,7 +131,7 @@ func (l *Launch) branchRows(launch int32) (rows []branchRow) {
 
 func (l *Launch) unitRows(launch int32) (rows []unitRow) {
 	for _, u := range l.Units {
-		rows = append(rows, unitRow{launch, u.Name, string(u.Scope), int32(u.Count), u.Busy, l.Utilization(u)})
+		rows = append(rows, unitRow{launch, u.Name, string(u.Scope), int32(u.Count), u.Busy, l.utilization(u)})
 	}
 	return rows
 }

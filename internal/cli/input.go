@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/tracesim/tracesim/frontend/launch"
 	"github.com/tracesim/tracesim/internal/simulate"
+	"github.com/tracesim/tracesim/internal/whatif"
 	"github.com/tracesim/tracesim/stats"
 )
 
@@ -87,28 +89,37 @@ func checkOptions(o simulate.Options) error {
 }
 
 // simulate runs any input. It shows the progress, and passes on what the kernels print.
-func (in *input) simulate(cmd *cobra.Command, path string) (*stats.Run, error) {
+func (in *input) simulate(cmd *cobra.Command, path string, printed io.Writer) (*stats.Run, error) {
+	launches, _, err := in.open(path)
+	if err != nil {
+		return nil, err
+	}
 	bar := newProgressBar(cmd.ErrOrStderr())
 	defer bar.clear()
 	in.options.Progress = bar.update
 	in.options.Printed = func(text string) {
 		bar.clear()
-		_, _ = io.WriteString(cmd.OutOrStdout(), text) // if this fails, so does the summary
+		_, _ = io.WriteString(printed, text) // no reason to give up the results
 	}
+	return launches(cmd.Context(), in.options)
+}
+
+// open returns any input in a form that can be simulated many times, and the listing that it names, if any.
+func (in *input) open(path string) (launches whatif.Input, listing string, err error) {
 	if !simulate.IsTrace(path) {
 		file, err := in.load(path)
 		if err != nil {
-			return nil, err
+			return nil, "", err
 		}
-		return simulate.Run(cmd.Context(), file, in.options)
+		return func(ctx context.Context, o simulate.Options) (*stats.Run, error) { return simulate.Run(ctx, file, o) }, file.Listing, nil
 	}
-	switch given, err := in.check(); {
-	case err != nil:
-		return nil, err
-	case given != "":
-		return nil, fmt.Errorf("--%s goes with a listing; a trace has fixed its launches", given)
+	given, err := in.check()
+	if err == nil && given != "" {
+		err = fmt.Errorf("--%s goes with a listing; a trace has fixed its launches", given)
 	}
-	return simulate.RunPath(cmd.Context(), path, in.options)
+	return func(ctx context.Context, o simulate.Options) (*stats.Run, error) {
+		return simulate.RunPath(ctx, path, o)
+	}, "", err
 }
 
 // load reads a launch file, or makes one of a listing and the flags.

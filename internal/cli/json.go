@@ -3,6 +3,8 @@ package cli
 import (
 	"encoding/json"
 	"io"
+
+	"github.com/spf13/cobra"
 )
 
 // writeIndented is what --json prints.
@@ -15,4 +17,12 @@ func writeIndented[T any](w io.Writer, value T) error {
 // writeJSON writes an object with one list in it.
 func writeJSON[T any](w io.Writer, key string, list []T) error {
 	return writeIndented(w, map[string][]T{key: append([]T{}, list...)})
+}
+
+// kernelOutput returns where the kernels' printf goes: JSON needs standard output to itself.
+func kernelOutput(cmd *cobra.Command, asJSON bool) io.Writer {
+	if asJSON {
+		return cmd.ErrOrStderr()
+	}
+	return cmd.OutOrStdout()
 }

@@ -17,6 +17,7 @@ type runFlags struct {
 	input
 	out    string
 	dump   bool
+	asJSON bool
 	issues simulate.Issues
 }
 
@@ -38,6 +39,7 @@ func runCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&r.out, "out", "", "write the Parquet tables to this `DIR`, replacing an earlier result")
 	flags.BoolVar(&r.dump, "dump-buffers", false, "also write the buffers' final contents there, as .npy files")
+	flags.BoolVar(&r.asJSON, "json", false, "print the summary as JSON")
 	flags.Var(&r.issues.SMs, "issues", "also write issues.parquet, with each instruction that these `SMS` issue: 0, 0-3,8 or all")
 	flags.Var(&r.issues.Cycles, "issue-cycles", "keep issues.parquet to these `CYCLES` of each launch, such as 1000-2000")
 	flags.IntVar(&r.options.SampleWaves, "sample", 0, "estimate each large launch from `WAVES` waves of its blocks")
@@ -77,12 +79,15 @@ func (r *runFlags) run(cmd *cobra.Command, args []string) (err error) {
 		defer func() { _ = r.issues.Log.Close() }()
 		r.options.Issues = &r.issues
 	}
-	result, err := r.simulate(cmd, args[0])
+	result, err := r.simulate(cmd, args[0], kernelOutput(cmd, r.asJSON))
 	if err == nil && r.out != "" {
 		err = result.WriteFolderWithIssues(cmd.Context(), r.out, r.dump, r.issues.Log)
 	}
 	if err != nil {
 		return err
+	}
+	if r.asJSON {
+		return writeIndented(cmd.OutOrStdout(), result.Digest())
 	}
 	return result.WriteSummary(cmd.OutOrStdout())
 }

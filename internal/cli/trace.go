@@ -18,7 +18,7 @@ import (
 func traceCommand() *cobra.Command {
 	var in input
 	var format, out string
-	var compress bool
+	var compress, asJSON bool
 	cmd := &cobra.Command{
 		Use:   "trace LAUNCH.toml | LISTING | TRACE --out PATH",
 		Short: "Record what the warps execute, to replay it or to give it to Accel-Sim",
@@ -33,12 +33,15 @@ func traceCommand() *cobra.Command {
 			}
 			defer func() { _ = writer.Close() }()
 			in.options.Record = writer
-			result, err := in.simulate(cmd, args[0])
+			result, err := in.simulate(cmd, args[0], kernelOutput(cmd, asJSON))
 			if err == nil {
 				err = writer.Commit()
 			}
 			if err != nil {
 				return err
+			}
+			if asJSON {
+				return writeIndented(cmd.OutOrStdout(), result.Digest())
 			}
 			return writeRecorded(cmd.OutOrStdout(), result, out)
 		},
@@ -47,6 +50,7 @@ func traceCommand() *cobra.Command {
 	flags.StringVar(&out, "out", "", "write the trace to this `PATH`, replacing an earlier one")
 	flags.StringVar(&format, "format", "native", "`native` for one file, or accelsim for a folder with a kernelslist.g")
 	flags.BoolVar(&compress, "xz", false, "compress the kernels of an Accel-Sim trace")
+	flags.BoolVar(&asJSON, "json", false, "print what run --json prints")
 	in.addRunFlags(flags)
 	return cmd
 }

@@ -2,9 +2,7 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"fmt"
 	"os"
 	"strings"
 
@@ -12,7 +10,6 @@ import (
 
 	"github.com/tracesim/tracesim/internal/simulate"
 	"github.com/tracesim/tracesim/internal/whatif"
-	"github.com/tracesim/tracesim/stats"
 )
 
 func whatifCommand() *cobra.Command {
@@ -63,24 +60,6 @@ func (in *input) whatIf(cmd *cobra.Command, path string, o whatif.Options) (*wha
 	defer bar.clear()
 	o.Progress = bar.updateWhatIf
 	return whatif.Run(cmd.Context(), launches, o)
-}
-
-// open returns any input in a form that can be simulated many times, and the listing that it names, if any.
-func (in *input) open(path string) (launches whatif.Input, listing string, err error) {
-	if !simulate.IsTrace(path) {
-		file, err := in.load(path)
-		if err != nil {
-			return nil, "", err
-		}
-		return func(ctx context.Context, o simulate.Options) (*stats.Run, error) { return simulate.Run(ctx, file, o) }, file.Listing, nil
-	}
-	given, err := in.check()
-	if err == nil && given != "" {
-		err = fmt.Errorf("--%s goes with a listing; a trace has fixed its launches", given)
-	}
-	return func(ctx context.Context, o simulate.Options) (*stats.Run, error) {
-		return simulate.RunPath(ctx, path, o)
-	}, "", err
 }
 
 // isPipe reports whether a path can be read only once.

@@ -54,7 +54,7 @@ func costOf(r Run, i int) cost {
 	l := &r.Launches[i]
 	c := cost{launch: l, Side: Side{
 		Name: r.launchName(i), Configuration: r.Configuration(), Folder: r.Folder, Launch: i, Kernel: l.Kernel,
-		Cycles: int64(l.Cycles), Microseconds: r.Microseconds(l.Cycles), WarpInstructions: l.Visits().Executed,
+		Cycles: int64(l.Cycles), Microseconds: r.Microseconds(l.Cycles), WarpInstructions: l.Visits().Executed, Estimated: l.Estimate != nil,
 	}}
 	if r.Functional {
 		c.total, c.perExecution = float64(c.WarpInstructions), 1

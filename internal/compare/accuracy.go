@@ -18,6 +18,7 @@ type Case struct {
 	Measured      float64  `json:"measured"` // the median, if there are several sources
 	Error         float64  `json:"error"`    // signed, as a share of the measured value
 	Sources       []string `json:"sources"`
+	Estimated     bool     `json:"estimated"` // from a sample
 }
 
 // NewCase returns a case with its error. Both values must be above zero.

@@ -106,7 +106,8 @@ func (c *Correlation) add(m match) (reason string) {
 		return "the simulated or the measured value is zero"
 	}
 	found.Configuration, found.Kernel, found.Sources = m.run.Configuration(), l.Kernel, sources
-	c.Cases = append(c.Cases, found)
+	found.Estimated = l.Estimate != nil
+	c.Cases, c.Notes = append(c.Cases, found), m.run.noteEstimate(c.Notes, m.launch, "")
 	if device := m.sources[0].Device; device != "" && !isDevice(m.run.GPU, device) {
 		c.Notes = appendNew(c.Notes, fmt.Sprintf("results for %s are compared with measurements from %s", m.run.GPU, device))
 	}

@@ -45,6 +45,7 @@ type Side struct {
 	Cycles           int64   `json:"cycles"`
 	Microseconds     float64 `json:"microseconds"`
 	WarpInstructions int64   `json:"warp_instructions"`
+	Estimated        bool    `json:"estimated"`
 }
 
 // DiffFolders compares the results in two folders.
@@ -152,6 +153,8 @@ func (d *Difference) addLaunches(a, b Run) {
 			d.Unmatched, d.lost = append(d.Unmatched, Unmatched{a.describe(p.a), onlyInA}), d.lost+1
 		default:
 			d.addLaunch(costOf(a, p.a), costOf(b, p.b))
+			d.Notes = a.noteEstimate(d.Notes, p.a, " in A")
+			d.Notes = b.noteEstimate(d.Notes, p.b, " in B")
 		}
 	}
 	for _, change := range changedSettings(a.Settings, b.Settings) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tracesim/tracesim/internal/display"
 	"github.com/tracesim/tracesim/stats"
 )
 
@@ -136,4 +137,14 @@ func (r Run) launchName(i int) string {
 
 func (r Run) describe(launch int) string {
 	return fmt.Sprintf("%s on %s", r.launchName(launch), r.Configuration())
+}
+
+// noteEstimate adds a note if the launch was sampled. The side is what to say after its name, if anything.
+func (r Run) noteEstimate(notes []string, launch int, side string) []string {
+	l := &r.Launches[launch]
+	if l.Estimate == nil {
+		return notes
+	}
+	return appendNew(notes, display.Sprintf("%s%s is an estimate from %d of its %d blocks: %d to %d cycles",
+		r.describe(launch), side, l.Estimate.Blocks, l.Shape.Grid.Size(), l.Estimate.Low, l.Estimate.High))
 }

@@ -82,16 +82,16 @@ func (l *launch) StallShares() []stallShare { return sharesOf(l.Stalls(), leastS
 
 // unitLoad is how near one kind of unit came to its peak.
 type unitLoad struct {
-	Name, Meaning     string
-	Load, Utilization float64
-	Saturated         bool
+	Name, Meaning string
+	Load          float64
+	Saturated     bool
 }
 
 // UnitLoads returns the units that did any work to speak of, the busiest first.
 func (l *launch) UnitLoads() (loads []unitLoad) {
 	for _, u := range l.Units {
 		if load := l.figures.Load(u); load >= leastShown {
-			loads = append(loads, unitLoad{u.Name, strings.TrimPrefix(verdict.UnitName(u.Name), "the "), load, l.Utilization(u), load >= verdict.Saturated})
+			loads = append(loads, unitLoad{u.Name, strings.TrimPrefix(verdict.UnitName(u.Name), "the "), load, load >= verdict.Saturated})
 		}
 	}
 	slices.SortStableFunc(loads, func(a, b unitLoad) int { return cmp.Compare(b.Load, a.Load) })

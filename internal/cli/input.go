@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -128,7 +126,10 @@ func (in *input) load(path string) (*launch.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch isFile := strings.EqualFold(filepath.Ext(path), ".toml"); {
+	if info, err := os.Stat(path); err == nil && info.IsDir() && !simulate.IsTrace(path) {
+		return nil, fmt.Errorf("%s is a folder with no kernelslist.g in it; name a launch file, a listing or a trace", path)
+	}
+	switch isFile := simulate.IsLaunchFile(path); {
 	case isFile && given != "":
 		return nil, fmt.Errorf("--%s goes with a listing; in a launch file, set it in the [[launch]] table", given)
 	case isFile || simulate.IsTrace(path):

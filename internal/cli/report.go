@@ -1,16 +1,13 @@
 package cli
 
 import (
-	"bufio"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 
-	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"github.com/tracesim/tracesim/internal/report"
+	"github.com/tracesim/tracesim/internal/staged"
 )
 
 func reportCommand() *cobra.Command {
@@ -41,24 +38,9 @@ func reportCommand() *cobra.Command {
 
 // writeWhole writes a file whole or not at all, and says so.
 func writeWhole(cmd *cobra.Command, path string, write func(io.Writer) error) error {
-	if info, err := os.Lstat(path); path == "" || err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("--out must name a plain file, and %q does not", path)
-	}
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
-	if err != nil {
-		return fmt.Errorf("writing %s: %w", path, err)
-	}
-	defer func() { _ = file.Cleanup() }()
-	buffered := bufio.NewWriter(file)
-	if err := write(buffered); err != nil {
+	if err := staged.WriteFile(path, write); err != nil {
 		return err
 	}
-	if err = buffered.Flush(); err == nil {
-		err = file.CloseAtomicallyReplace()
-	}
-	if err != nil {
-		return fmt.Errorf("writing %s: %w", path, err)
-	}
-	_, err = fmt.Fprintln(cmd.OutOrStdout(), "Wrote", path)
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), "Wrote", path)
 	return err
 }

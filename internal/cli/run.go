@@ -33,7 +33,12 @@ func runCommand() *cobra.Command {
   tracesim run traces/kernelslist.g --sass kernels.sass
   tracesim run kernels.sass --kernel saxpy --grid 4096 --block 256 \
       --arg i32:1048576 --arg f32:2.5 --arg 'x=f32[1048576],fill=random' --arg 'y=f32[1048576]'`,
-		Args: oneArgument("a launch file, a listing or a trace"),
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 2 && cmd.Flags().Changed("sample") {
+				return errors.New("run takes one input, and got two; if one is a number of waves, write it as --sample=WAVES")
+			}
+			return oneArgument("a launch file, a listing or a trace")(cmd, args)
+		},
 		RunE: r.run,
 	}
 	flags := cmd.Flags()

@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"math"
@@ -9,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2/maybe"
-
 	"github.com/tracesim/tracesim/internal/display"
 	"github.com/tracesim/tracesim/internal/report/chart"
+	"github.com/tracesim/tracesim/internal/staged"
 )
 
 const (
@@ -50,14 +48,7 @@ func (c *Correlation) WritePlot(path string) error {
 		}
 		plot.Series = append(plot.Series, series)
 	}
-	var image bytes.Buffer
-	if err := plot.WriteSVG(&image); err != nil {
-		return err
-	}
-	if err := maybe.WriteFile(path, image.Bytes(), 0o666); err != nil {
-		return fmt.Errorf("writing %s: %w", path, err)
-	}
-	return nil
+	return staged.WriteFile(path, plot.WriteSVG)
 }
 
 // guides returns the lines on either side of a perfect model. They span the same values on both axes, which makes the plot square.

@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
 
 	"github.com/tracesim/tracesim/frontend"
 	"github.com/tracesim/tracesim/internal/machine"
@@ -11,10 +14,19 @@ import (
 	"github.com/tracesim/tracesim/internal/textfile"
 )
 
+// IsLaunchFile reports whether a path is named as a launch file is, and not as a listing.
+func IsLaunchFile(path string) bool { return strings.EqualFold(filepath.Ext(path), ".toml") }
+
 // LoadListing reads a listing of at most limitMiB.
 func LoadListing(ctx context.Context, path string, limitMiB int64) (*frontend.Listing, error) {
 	listing, err := frontend.Load(ctx, path, limitMiB<<20)
-	if errors.Is(err, textfile.ErrTooLarge) {
+	switch {
+	case err == nil || ctx.Err() != nil || errors.Is(err, fs.ErrNotExist):
+	case IsTrace(path):
+		err = fmt.Errorf("%s is a trace, where a listing of SASS is needed", path)
+	case IsLaunchFile(path):
+		err = fmt.Errorf("%s is a launch file, where a listing is needed; name the file that its key sass gives", path)
+	case errors.Is(err, textfile.ErrTooLarge):
 		err = fmt.Errorf("%w; raise --max-listing-mib", err)
 	}
 	return listing, err

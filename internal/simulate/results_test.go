@@ -17,11 +17,7 @@ func hashed(t *testing.T, role, name string) stats.Input {
 	if err != nil {
 		t.Fatal(err)
 	}
-	input := stats.Input{Role: role, Name: name, SHA256: fmt.Sprintf("%x", sha256.Sum256(data))}
-	if role == simulate.ListingRole {
-		input.Folder = "../../examples"
-	}
-	return input
+	return stats.Input{Role: role, Name: name, SHA256: fmt.Sprintf("%x", sha256.Sum256(data)), Folder: "../../examples"}
 }
 
 func TestResultsNameEachInputOnceWithItsHash(t *testing.T) {

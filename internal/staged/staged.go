@@ -1,4 +1,4 @@
-// Package staged writes a folder that appears whole or not at all, and never takes the place of a user's own files.
+// Package staged writes files and folders that appear whole or not at all. A folder never takes the place of a user's own files.
 package staged
 
 import (

@@ -20,7 +20,11 @@ var (
 
 // Is reports whether a path names an Accel-Sim trace: a list of kernels, a folder that holds one, or one kernel's file.
 func Is(path string) bool {
-	name := filepath.Base(listIn(path))
+	if list := listIn(path); list != path {
+		_, err := os.Lstat(list)
+		return err == nil
+	}
+	name := filepath.Base(path)
 	return listPattern.MatchString(name) || kernelPattern.MatchString(name)
 }
 

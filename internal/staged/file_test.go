@@ -1,4 +1,4 @@
-package cli
+package staged_test
 
 import (
 	"errors"
@@ -7,14 +7,13 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/spf13/cobra"
-
 	"github.com/tracesim/tracesim/internal/simtest"
+	"github.com/tracesim/tracesim/internal/staged"
 )
 
-func TestOutputThatFailsHalfwayLeavesTheEarlierFileAlone(t *testing.T) {
+func TestFileThatFailsHalfwayLeavesTheEarlierFileAlone(t *testing.T) {
 	path, failure := simtest.Write(t, "out", "earlier"), errors.New("failure")
-	err := writeWhole(&cobra.Command{}, path, func(w io.Writer) error {
+	err := staged.WriteFile(path, func(w io.Writer) error {
 		_, err := w.Write(make([]byte, 1<<20))
 		return errors.Join(err, failure)
 	})

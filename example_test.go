@@ -102,3 +102,8 @@ func ExampleRun_deadline() {
 	fmt.Println(errors.Is(err, context.DeadlineExceeded))
 	// Output: true
 }
+
+func ExampleGPUs() {
+	fmt.Println(slices.Contains(tracesim.GPUs(), "h100"))
+	// Output: true
+}

@@ -9,13 +9,30 @@ import (
 	"github.com/tracesim/tracesim/simbench"
 )
 
-func TestMetricsCoverAllLaunchesAndLeaveOutTheHostsTime(t *testing.T) {
+func runBenchmarksOnce(t *testing.T) {
+	t.Helper()
 	before := flag.Lookup("test.benchtime").Value.String()
 	if err := flag.Set("test.benchtime", "1x"); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = flag.Set("test.benchtime", before) })
+}
 
+func TestRunBenchmarksALaunchFileOnTheChosenGPU(t *testing.T) {
+	runBenchmarksOnce(t)
+	const path = "../examples/short_circuit.toml"
+	options := tracesim.Options{GPU: "t4"}
+	want, err := tracesim.Run(t.Context(), path, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := testing.Benchmark(func(b *testing.B) { simbench.Run(b, path, options) }).Extra; got["cycles/op"] != float64(want.Launches[0].Cycles) {
+		t.Errorf("got %v, want %d cycles", got, want.Launches[0].Cycles)
+	}
+}
+
+func TestMetricsCoverAllLaunchesAndLeaveOutTheHostsTime(t *testing.T) {
+	runBenchmarksOnce(t)
 	listing, err := tracesim.LoadListing(t.Context(), simtest.Write(t, "k.sass", simtest.Kernel{Code: "NOP\nEXIT"}.Listing()))
 	if err != nil {
 		t.Fatal(err)

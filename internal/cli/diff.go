@@ -18,7 +18,7 @@ func diffCommand() *cobra.Command {
   tracesim diff before after --threshold 2`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 2 {
-				return fmt.Errorf("diff takes two folders of results, and got %d arguments; see `tracesim diff --help`", len(args))
+				return fmt.Errorf("diff takes two folders of results, and got %d; see `tracesim diff --help`", len(args))
 			}
 			return nil
 		},

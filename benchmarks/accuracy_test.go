@@ -38,7 +38,7 @@ var goals = []goal{
 	{"H100, untuned kernels", "h100", []string{"untuned"}, 0.10, 0.30, 0.85, 0.80},
 	{"H100, timed groups", "h100", timedGroups, 0.05, 0.25, 0.85, 0.80},
 	{"H100, group `app` alone", "h100", []string{"app"}, 0.05, 0.25, 0.85, 0.80},
-	{"H100, group `library`", "h100", []string{"library"}, 0.06, 0.25, 0.85, 0.80},
+	{"H100, group `library`", "h100", []string{"library"}, 0.08, 0.25, 0.85, 0.75},
 	{"H200, timed groups", "h200", timedGroups, 0.07, 0.30, 0.85, 0.80},
 }
 

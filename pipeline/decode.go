@@ -12,11 +12,10 @@ import (
 
 // program is a kernel with all that timing needs to know of it worked out once.
 type program struct {
-	ops           []op
-	newBoard      func() scoreboard.Board
-	codeLines     int
-	constantLines int
-	patterns      int
+	ops       []op
+	newBoard  func() scoreboard.Board
+	codeLines int
+	patterns  int
 }
 
 // op is the timing of one static instruction.
@@ -27,7 +26,7 @@ type op struct {
 
 	reads    [maxStreak + 1]bankReads // by how many instructions of its warp ran just before it, and filled the reuse cache
 	codeLine int32
-	constant constantLine
+	constant constantOperand
 	pattern  int32
 
 	busy              cycle // a pipe's interval, in whole cycles
@@ -59,11 +58,11 @@ func decode(k *sass.Kernel, c *gpu.Config) *program {
 	board := plan(k, delay)
 	// One more op stands for running past the end, which the source reports.
 	p := &program{ops: make([]op, len(k.Code)+1), newBoard: board.NewBoard}
-	constants, uses := constantNumbers{}, make([][]sass.Use, len(k.Code))
+	uses := make([][]sass.Use, len(k.Code))
 	for i := range k.Code {
 		in, o := &k.Code[i], &p.ops[i]
 		o.setClass(in, c)
-		o.Rule, o.constant = board.Rules[i], constants.lineOf(in, c)
+		o.Rule, o.constant = board.Rules[i], constantOf(in)
 		if i > 0 && in.PC/codeLineBytes != k.Code[i-1].PC/codeLineBytes {
 			p.codeLines++
 		}
@@ -72,25 +71,15 @@ func decode(k *sass.Kernel, c *gpu.Config) *program {
 			o.pattern = int32(p.patterns)
 			p.patterns++
 		}
-		if uses[i] = in.Uses(); o.unit > unitSpecial {
-			o.transfer = c.Queue.Transfer * cycle(sourceRegisters(uses[i]))
-			o.access.Transfer = o.transfer
-		}
-		for streak := range o.reads {
-			o.reads[streak] = countReads(uses[max(i-streak, 0):i+1], c.SM.RegisterBanks)
-		}
-		if o.unit.queued() {
-			o.owes = machine.TicksOf(c.SM.ResultFreeze * float64(resultRegisters(uses[i])))
-		} else if slices.ContainsFunc(uses[i], func(u sass.Use) bool { return isSource(u) && u.Count > 1 }) {
-			o.owes = machine.TicksOf(c.Class[o.class.String()].AddendFreeze)
-		}
+		uses[i] = in.Uses()
+		o.setRegisters(uses[max(i-maxStreak, 0):i+1], c)
 		o.passesBarrier = o.unit > unitNone && o.unit < unitBranch && o.class != sass.Warpgroup && in.Opcode != "CS2R"
-		o.fallsThrough = o.class != sass.Branch || slices.ContainsFunc(uses[i], func(u sass.Use) bool { return u.Reg >= sass.P0 && u.Reg < sass.UPT })
+		o.fallsThrough = i+1 < len(k.Code) && (o.class != sass.Branch || slices.ContainsFunc(uses[i], isPredicate))
+		o.waitsAfter = i+1 < len(k.Code) && in.Opcode == "DEPBAR"
 		o.compacts = c.Ideal.Divergence && o.canCompact(in)
-		o.waitsAfter = in.Opcode == "DEPBAR"
 	}
 	p.ops[len(k.Code)] = op{class: sass.Idle, codeLine: int32(p.codeLines)}
-	p.codeLines, p.constantLines = p.codeLines+1, len(constants)+1
+	p.codeLines++
 	return p
 }
 
@@ -107,17 +96,7 @@ func (o *op) setClass(in *sass.Instruction, c *gpu.Config) {
 	}
 	row := c.Class[o.class.String()]
 	if o.class == sass.Tensor || o.class == sass.Warpgroup {
-		// The preset gives m16n8k16 on halves; other shapes and types take time in proportion to their bits.
-		m, n, k := in.MatrixShape()
-		factor, _ := in.MatrixBits()
-		row.Interval *= float64(m*n*k*factor) / (16 * 8 * 16 * 16)
-		if o.class == sass.Warpgroup {
-			// Each of the four warps fetches a quarter of the factors that are in shared memory.
-			if len(in.Operands) > 1 && in.Operands[1].Kind == sass.Register {
-				m = 0
-			}
-			row.LSU = (m + n) * k * factor / 8 / machine.LineBytes / 4
-		}
+		row = scaleProduct(row, in)
 	}
 	for _, operand := range in.Operands {
 		if o.closesGroup = operand.Name == "GSB0"; o.class == sass.WarpgroupWait {
@@ -128,6 +107,24 @@ func (o *op) setClass(in *sass.Instruction, c *gpu.Config) {
 	o.interval, o.adu, o.lsu = machine.TicksOf(row.Interval), machine.TicksOf(row.ADU), row.LSU
 	o.freeze, o.shadow = row.Freeze, row.Shadow
 	o.busy = o.interval.Cycles()
+}
+
+// scaleProduct turns a preset's row for m16n8k16 on halves into that of a matrix product. It takes time in proportion to its bits.
+func scaleProduct(row gpu.Class, in *sass.Instruction) gpu.Class {
+	m, n, k := in.MatrixShape()
+	if in.Opcode == "DMMA" {
+		return gpu.Class{Unit: unitNames[unitFP64], Interval: row.Doubles * float64(max(m, 16)*n*k) / (16 * 8 * 4), Latency: row.Latency}
+	}
+	bits, _ := in.MatrixBits()
+	row.Interval *= float64(m*n*k*bits) / (16 * 8 * 16 * 16)
+	if in.Info().Class == sass.Warpgroup {
+		// Each of the four warps fetches a quarter of the factors that are in shared memory. The first may be in registers.
+		if len(in.Operands) > 1 && in.Operands[1].Kind == sass.Register {
+			m = 0
+		}
+		row.LSU = (m + n) * k * bits / 8 / machine.LineBytes / 4
+	}
+	return row
 }
 
 func (o *op) setAccess(in *sass.Instruction) {

@@ -1,7 +1,7 @@
 // Package pipeline times a trace on a GPU: block dispatch, sub-cores, issue, units and, below it, the memory system.
 //
 // Time advances in windows no longer than the shortest delay by which one SM can affect another. Within a window
-// each SM runs alone, so partitions of SMs run on goroutines, and the results are the same for any number of them.
+// each SM runs alone, so goroutines share out the SMs, and the results are the same for any number of them.
 package pipeline
 
 import (

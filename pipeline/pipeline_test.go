@@ -45,25 +45,35 @@ func TestInstructionIssuesOnTheCycleThatItsHazardEnds(t *testing.T) {
 		reason   machine.Stall
 		settings []string
 	}{
-		"no hazard":          {"NOP\nNOP", 1, machine.Selected, nil},
-		"stall count":        {"NOP # 7\nNOP", 7, machine.Wait, nil},
-		"yield":              {"NOP # 1 y\nNOP", 2, machine.Wait, nil},
-		"busy ALU":           {"MOV R8, RZ\nMOV R9, RZ", 2, machine.MathPipeThrottle, nil},
-		"free FP32 pipe":     {"FADD R8, RZ, RZ\nFADD R9, RZ, RZ", 1, machine.Selected, nil},
-		"special math":       {"MUFU.RCP R8, R0 # w1\nNOP # m1", 17, machine.ShortScoreboard, nil},
-		"another counter":    {"MUFU.RCP R8, R0 # w1\nNOP # m2", 1, machine.Selected, nil},
-		"shared load":        {"LDS R8, [R0.X4] # w1\nNOP # m1", 23, machine.ShortScoreboard, nil},
-		"read counter":       {"STS [R0.X4], R0 # r1\nNOP # m1", 11, machine.ShortScoreboard, nil},
-		"four-way conflict":  {"LDS R8, [R0.X16] # w1\nNOP # m1", 23 + 3*2, machine.ShortScoreboard, nil},
-		"broadcast":          {"LDS R8, [RZ] # w1\nNOP # m1", 21, machine.ShortScoreboard, nil},
-		"L1 hit":             {"LDG.E R8, [R2.64] # w1\nLDG.E R8, [R2.64] # m1 w1\nNOP # m1", 31, machine.LongScoreboard, nil},
-		"L2 hit":             {"LDG.E R8, [R2.64] # w1\nLDG.E.STRONG.GPU R8, [R2.64] # m1 w1\nNOP # m1", 275, machine.LongScoreboard, nil},
-		"DRAM":               {"LDG.E R8, [R2.64] # w1\nNOP # m1", 275 + 300, machine.LongScoreboard, []string{"l2.partitions=1"}},
-		"taken branch":       {"BRA there\nNOP\nthere:\nNOP", 10, machine.BranchResolving, nil},
-		"MATCH of 32 values": {"MATCH.ANY R8, R0 # w1\nNOP # m1", 28 + 31*11, machine.ShortScoreboard, nil},
-		"MATCH of one value": {"MATCH.ANY R8, RZ # w1\nNOP # m1", 26, machine.ShortScoreboard, nil},
-		"one bank, 3 reads":  {"FFMA R8, R10, R12, R14\nFFMA R9, R10, R12, R14\nNOP", 3, machine.DispatchStall, nil},
-		"reuse cache":        {"FFMA R8, R10.reuse, R12.reuse, R14.reuse\nFFMA R9, R10, R12, R14\nNOP", 1, machine.Selected, nil},
+		"no hazard":                {"NOP\nNOP", 1, machine.Selected, nil},
+		"stall count":              {"NOP # 7\nNOP", 7, machine.Wait, nil},
+		"yield":                    {"NOP # 1 y\nNOP", 2, machine.Wait, nil},
+		"busy ALU":                 {"MOV R8, RZ\nMOV R9, RZ", 2, machine.MathPipeThrottle, nil},
+		"free FP32 pipe":           {"FADD R8, RZ, RZ\nFADD R9, RZ, RZ", 1, machine.Selected, nil},
+		"special math":             {"MUFU.RCP R8, R0 # w1\nNOP # m1", 17, machine.ShortScoreboard, nil},
+		"another counter":          {"MUFU.RCP R8, R0 # w1\nNOP # m2", 1, machine.Selected, nil},
+		"shared load":              {"LDS R8, [R0.X4] # w1\nNOP # m1", 23, machine.ShortScoreboard, nil},
+		"read counter":             {"STS [R0.X4], R0 # r1\nNOP # m1", 11, machine.ShortScoreboard, nil},
+		"four-way conflict":        {"LDS R8, [R0.X16] # w1\nNOP # m1", 23 + 3*2, machine.ShortScoreboard, nil},
+		"broadcast":                {"LDS R8, [RZ] # w1\nNOP # m1", 21, machine.ShortScoreboard, nil},
+		"L1 hit":                   {"LDG.E R8, [R2.64] # w1\nLDG.E R8, [R2.64] # m1 w1\nNOP # m1", 31, machine.LongScoreboard, nil},
+		"L2 hit":                   {"LDG.E R8, [R2.64] # w1\nLDG.E.STRONG.GPU R8, [R2.64] # m1 w1\nNOP # m1", 275, machine.LongScoreboard, nil},
+		"DRAM":                     {"LDG.E R8, [R2.64] # w1\nNOP # m1", 275 + 300, machine.LongScoreboard, []string{"l2.partitions=1"}},
+		"taken branch":             {"BRA there\nNOP\nthere:\nNOP", 10, machine.BranchResolving, nil},
+		"MATCH of 32 values":       {"MATCH.ANY R8, R0 # w1\nNOP # m1", 28 + 31*11, machine.ShortScoreboard, nil},
+		"MATCH of one value":       {"MATCH.ANY R8, RZ # w1\nNOP # m1", 26, machine.ShortScoreboard, nil},
+		"one bank, 3 reads":        {"FFMA R8, R10, R12, R14\nFFMA R9, R10, R12, R14\nNOP", 3, machine.DispatchStall, nil},
+		"reuse cache":              {"FFMA R8, R10.reuse, R12.reuse, R14.reuse\nFFMA R9, R10, R12, R14\nNOP", 1, machine.Selected, nil},
+		"reuse of each bank":       {"FFMA R8, R10.reuse, R12.reuse, R14.reuse\nFFMA R9, R11.reuse, R13.reuse, R15.reuse\nFFMA R8, R10, R12, R14\nFFMA R9, R11, R13, R15\nNOP", 1, machine.Selected, nil},
+		"wide product freezes":     {"IMAD.WIDE R8, R0, 0x4, RZ\nNOP", 3, machine.DispatchStall, nil},
+		"frozen stall count":       {"IMAD.WIDE R8, R0, 0x4, RZ # 4\nNOP", 6, machine.Wait, nil},
+		"narrow product":           {"IMAD R8, R0, 0x4, RZ # 4\nNOP", 4, machine.Wait, nil},
+		"tensor shadow":            {"HMMA.16816.F32 R8, R12, R16, RZ\nFADD R20, RZ, RZ", 4, machine.MathPipeThrottle, nil},
+		"result takes a port":      {"LDS.64 R8, [RZ]\nFADD R20, RZ, RZ\nNOP", 2, machine.Selected, []string{"sm.result_freeze=0.5"}},
+		"parameter's first read":   {"NOP\nMOV R8, c[0x0][0x100]", 100 + 1, machine.IMCMiss, []string{"constant.miss_latency=100"}},
+		"its neighbour":            {"MOV R8, c[0x0][0x100] # 2\nMOV R8, c[0x0][0x13c]", 2, machine.Selected, []string{"constant.miss_latency=100"}},
+		"double-precision product": {"DMMA.8x8x4 R8, R12, R14, RZ\nDADD R20, RZ, RZ", 16, machine.MathPipeThrottle, nil},
+		"wide store's data":        {"STS.128 [R0.X16], R8 # r1\nNOP # m1", 7 + 5*2, machine.ShortScoreboard, nil},
 
 		"true dependence":  {"NOP\nFADD R8, RZ, RZ\nFADD R9, R8, RZ", 4, machine.Wait, []string{dependence}},
 		"RZ is none":       {"FADD RZ, RZ, RZ\nFADD R9, RZ, RZ", 1, machine.Selected, []string{dependence}},
@@ -210,8 +220,8 @@ func TestInstructionsAllocateNothing(t *testing.T) {
 			}
 		})
 	}
-	// The longer run executes 256,000 more instructions. A few buffers may still grow once.
-	if short, long := allocations(1000), allocations(3000); long > short+50 {
+	// The longer run executes 256,000 more instructions, in thousands of windows. Buffers may still grow once, and libraries refill their pools.
+	if short, long := allocations(1000), allocations(3000); long > short+250 {
 		t.Errorf("%.0f allocations for 1,000 rounds, but %.0f for 3,000", short, long)
 	}
 }

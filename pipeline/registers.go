@@ -3,6 +3,8 @@ package pipeline
 import (
 	"slices"
 
+	"github.com/tracesim/tracesim/internal/gpu"
+	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/internal/sass"
 )
 
@@ -14,6 +16,25 @@ const (
 type bankReads [maxBanks]uint8
 
 func isSource(u sass.Use) bool { return !u.Written && u.Reg < sass.RZ }
+
+func isPredicate(u sass.Use) bool { return u.Reg >= sass.P0 && u.Reg < sass.UPT }
+
+// setRegisters works out what the last of a run of instructions asks of the register file.
+func (o *op) setRegisters(run [][]sass.Use, c *gpu.Config) {
+	uses := run[len(run)-1]
+	for streak := range o.reads {
+		o.reads[streak] = countReads(run[max(len(run)-1-streak, 0):], c.SM.RegisterBanks)
+	}
+	if o.unit > unitSpecial {
+		o.transfer = c.Queue.Transfer * cycle(sourceRegisters(uses))
+		o.access.Transfer = o.transfer
+	}
+	if o.unit.queued() {
+		o.owes = machine.TicksOf(c.SM.ResultFreeze * float64(resultRegisters(uses)))
+	} else if slices.ContainsFunc(uses, func(u sass.Use) bool { return isSource(u) && u.Count > 1 }) {
+		o.owes = machine.TicksOf(c.Class[o.class.String()].AddendFreeze)
+	}
+}
 
 // sourceRegisters counts the general registers that an instruction reads.
 func sourceRegisters(uses []sass.Use) (n int) {
@@ -59,4 +80,31 @@ func countReads(run [][]sass.Use, banks int) (reads bankReads) {
 		}
 	}
 	return reads
+}
+
+// readOperands books an instruction's register reads, and returns by how much they overrun their window.
+func (c *subCore) readOperands(reads bankReads, now, window cycle) cycle {
+	b := &c.banks
+	b[0], b[1] = max(b[0], now)+cycle(reads[0]), max(b[1], now)+cycle(reads[1])
+	b[2], b[3] = max(b[2], now)+cycle(reads[2]), max(b[3], now)+cycle(reads[3])
+	return max(max(b[0], b[1], b[2], b[3])-window-now, 0)
+}
+
+// contendForRegisters returns the cycles that a sub-core loses while an arithmetic instruction shares the registers with others.
+func (c *subCore) contendForRegisters(op *op, now, window cycle) cycle {
+	lost := c.readOperands(op.reads[min(c.streak, maxStreak)], now, window)
+	if now < c.tensor.Free() && op.unit < unitUniform {
+		lost += op.busy // a warpgroup product has them in every other cycle
+	}
+	if c.owed += op.owes; c.owed >= cycle(1).Ticks() && (op.unit == unitFP32 || op.owes > 0) {
+		lost, c.owed = lost+1, c.owed-cycle(1).Ticks()
+	}
+	return lost
+}
+
+// borrowRegisters books the reads and writes of a queued instruction, which cost only the arithmetic after it.
+func (c *subCore) borrowRegisters(op *op, now cycle) {
+	const mostOwed cycle = 8 // any more results are written before arithmetic comes again
+	c.readOperands(op.reads[0], now, 0)
+	c.owed = min(c.owed+op.owes, mostOwed.Ticks())
 }

@@ -36,7 +36,7 @@ type sm struct {
 	l1        *memory.L1
 	adu       machine.Server
 	fetch     fetchUnit
-	constants []cycle // when each line arrives; zero until it is asked for
+	constants constantCache
 
 	blocks        []block
 	warpsPerBlock int
@@ -56,7 +56,7 @@ func newSM(id, slots int, e *engine) *sm {
 	s := &sm{
 		id: id, config: c, program: e.program, ops: e.program.ops, source: e.Source.SM(id, slots), pick: schedulers[c.SM.Scheduler],
 		cores: make([]subCore, c.SM.SubCores), warps: make([]warp, slots*perBlock), blocks: make([]block, slots), warpsPerBlock: perBlock,
-		fetch: newFetchUnit(c, e.program), constants: make([]cycle, e.program.constantLines), next: machine.Never,
+		fetch: newFetchUnit(c, e.program), constants: constantCache{config: &c.Constant}, next: machine.Never,
 	}
 	s.origin, s.history.sm, s.logged = e.start, s, e.Log != nil && e.Log.Wants(id)
 	if e.Scheduler != nil {

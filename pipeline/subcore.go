@@ -125,14 +125,6 @@ func (c *subCore) throttle(u unit, from, end cycle) {
 	}
 }
 
-// readOperands books an instruction's register reads, and returns by how much they overrun their window.
-func (c *subCore) readOperands(reads bankReads, now, window cycle) cycle {
-	b := &c.banks
-	b[0], b[1] = max(b[0], now)+cycle(reads[0]), max(b[1], now)+cycle(reads[1])
-	b[2], b[3] = max(b[2], now)+cycle(reads[2]), max(b[3], now)+cycle(reads[3])
-	return max(max(b[0], b[1], b[2], b[3])-window-now, 0)
-}
-
 // freeze stops the sub-core's pipes for some cycles after this one. Stall counts stop with them: see sm.wake.
 func (c *subCore) freeze(now, cycles cycle) {
 	c.dispatch.close(now+1, now+1+cycles)

@@ -76,8 +76,8 @@ func (s *sm) plan(w *warp) {
 		book(hazard[scoreboard.Short], machine.ShortScoreboard)
 		book(hazard[scoreboard.Fixed], machine.Wait)
 	}
-	if op.constant.near != 0 && !op.unit.queued() {
-		book(s.constant(op.constant, ready), machine.IMCMiss)
+	if op.constant.present && !op.constant.indexed && !op.unit.queued() {
+		book(s.constants.read(&op.constant, int(op.constant.offset), ready), machine.IMCMiss)
 	}
 	s.file(w, ready)
 }

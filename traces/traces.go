@@ -16,7 +16,7 @@ type Event struct {
 	Next    int // the index of the warp's next instruction
 
 	// Cost is what the time depends on besides addresses: the distinct values of MATCH,
-	// the distinct addresses of LDC, the nanoseconds of NANOSLEEP, and the groups of lanes that a switch searches.
+	// a ConstantRead, the nanoseconds of NANOSLEEP, and the groups of lanes that a switch searches.
 	Cost int
 
 	Arrival  Arrival         // with Arrives

@@ -54,10 +54,11 @@ type Config struct {
 	Class map[string]Class `toml:"class"`
 
 	Queue struct {
-		Special  int           `toml:"special" range:"1 64"`
-		MIO      int           `toml:"mio"     range:"1 64"`
-		LG       int           `toml:"lg"      range:"1 64"`
-		Transfer machine.Cycle `toml:"transfer" range:"0 100"`
+		Special   int           `toml:"special" range:"1 64"`
+		MIO       int           `toml:"mio"     range:"1 64"`
+		LG        int           `toml:"lg"      range:"1 64"`
+		Warpgroup int           `toml:"warpgroup" range:"0 64"`
+		Transfer  machine.Cycle `toml:"transfer" range:"0 100"`
 	} `toml:"queue"`
 
 	Branch struct {
@@ -81,16 +82,10 @@ type Config struct {
 		LineInterval float64       `toml:"line_interval" range:"0 1e4"`
 	} `toml:"icache"`
 
-	Constant struct {
-		LineBytes   int           `toml:"line_bytes"   range:"4 65536"`
-		MissLatency machine.Cycle `toml:"miss_latency" range:"0 1e6"`
-		ColdBytes   int           `toml:"cold_bytes" range:"4 65536"`
-		ColdLatency machine.Cycle `toml:"cold_latency" range:"0 1e6"`
-	} `toml:"constant"`
-
-	L1   L1   `toml:"l1"`
-	L2   L2   `toml:"l2"`
-	DRAM DRAM `toml:"dram"`
+	Constant Constant `toml:"constant"`
+	L1       L1       `toml:"l1"`
+	L2       L2       `toml:"l2"`
+	DRAM     DRAM     `toml:"dram"`
 }
 
 // Ideal lists the limits that a what-if can take away.
@@ -109,10 +104,21 @@ type Class struct {
 	Latency      machine.Cycle `toml:"latency"   range:"0 1e6"`
 	Freeze       machine.Cycle `toml:"freeze" range:"0 1e4"`
 	AddendFreeze float64       `toml:"addend_freeze" range:"0 1e4"`
+	Doubles      float64       `toml:"doubles" range:"0 1e4"`
 	Shadow       machine.Cycle `toml:"shadow" range:"0 1e4"`
 	ADU          float64       `toml:"adu"       range:"0 1e4"`
 	LSU          int           `toml:"lsu"       range:"0 1e4"`
 	PerValue     machine.Cycle `toml:"per_value" range:"0 1e4"`
+}
+
+// Constant is an SM's caches for the constant banks.
+type Constant struct {
+	KiB          int           `toml:"kib" range:"1 64"`
+	LineBytes    int           `toml:"line_bytes" range:"4 65536"`
+	MissLatency  machine.Cycle `toml:"miss_latency" range:"0 1e6"`
+	MissInterval float64       `toml:"miss_interval" range:"0 1e4"`
+	ColdBytes    int           `toml:"cold_bytes" range:"4 65536"`
+	ColdLatency  machine.Cycle `toml:"cold_latency" range:"0 1e6"`
 }
 
 // L1 is an SM's load-store unit, with its data cache and shared memory.
@@ -132,6 +138,7 @@ type L1 struct {
 	LinesPerPass    int           `toml:"lines_per_pass"  range:"1 4"`
 	FillInterval    float64       `toml:"fill_interval"   range:"0 1e4"`
 	FlitInterval    float64       `toml:"flit_interval"   range:"0 1e4"`
+	PortBacklog     machine.Cycle `toml:"port_backlog" range:"0 1e6"`
 	ReplyInterval   float64       `toml:"reply_interval" range:"0 1e4"`
 	Requests        int           `toml:"requests"        range:"1 65536"`
 	FenceLatency    machine.Cycle `toml:"fence_latency"   range:"0 1e6"`

@@ -80,3 +80,27 @@ func TestOccupancyIsLimitedByTheScarcestResource(t *testing.T) {
 		}
 	}
 }
+
+func TestWordsInAFileMayHaveAnyCase(t *testing.T) {
+	c, err := gpu.Load(simtest.Write(t, "mine.toml", "extends = \"H100\"\nsm.scheduler = \"GTO\"\nclass.alu.unit = \"FP32\"\n"))
+	if err != nil || c.SM.Scheduler != "gto" || c.Class["alu"].Unit != "fp32" {
+		t.Errorf("got %v, %v", c, err)
+	}
+}
+
+func TestFileThatLacksSettingsIsToldToExtendAPreset(t *testing.T) {
+	_, err := gpu.Load(simtest.Write(t, "mine.toml", "sm.count = 4\n"))
+	simtest.WantError(t, err, `extends = "h100"`)
+}
+
+func TestEachPresetIsTheDefaultForItsOwnArchitectureOrSharesIt(t *testing.T) {
+	for _, name := range gpu.Presets() {
+		preset, err := gpu.Load(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if usual, err := gpu.Load(gpu.DefaultFor(preset.Arch)); err != nil || usual.Arch != preset.Arch {
+			t.Errorf("%v, which %s has, runs on %s: %v", preset.Arch, name, gpu.DefaultFor(preset.Arch), err)
+		}
+	}
+}

@@ -96,10 +96,27 @@ func Load(name string) (*Config, error) {
 	}
 	c.Name, c.Extends = cmp.Or(own.Name, strings.TrimSuffix(filepath.Base(name), ".toml")), ""
 	c.Validated = own.Validated && presetErr == nil
-	if key, err := c.check(); err != nil {
-		return nil, &textfile.Error{Path: name, Line: textfile.LineOf(text, strings.Split(key, ".")...), Err: err}
+	c.foldCase()
+	key, err := c.check()
+	if err == nil {
+		return c, nil
 	}
-	return c, nil
+	line := textfile.LineOf(text, strings.Split(key, ".")...)
+	if own.Extends == "" && line == 0 {
+		err = fmt.Errorf(`%w; a file that gives only some settings starts with a line such as extends = "h100"`, err)
+	}
+	return nil, &textfile.Error{Path: name, Line: line, Err: err}
+}
+
+// foldCase lets the settings that are one of several words be written in any case.
+func (c *Config) foldCase() {
+	for _, word := range []*string{&c.SM.Scheduler, &c.SM.Scoreboard, &c.Divergence.Order, &c.Divergence.Join} {
+		*word = strings.ToLower(*word)
+	}
+	for name, class := range c.Class {
+		class.Unit = strings.ToLower(class.Unit)
+		c.Class[name] = class
+	}
 }
 
 // overlay applies settings on top of c.

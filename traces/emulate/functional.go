@@ -21,7 +21,7 @@ func (l *Launch) Run(capacity int, monitor func(traces.Progress) error) ([]machi
 	l.direct = true
 	total := l.Shape.Grid.Size()
 	capacity = min(capacity, total)
-	s, visits := l.newSM(0, capacity), make([]machine.Visits, len(l.code))
+	s, counts := l.newSM(0, capacity), &tally{make([]machine.Visits, len(l.code)), make([]machine.Visits, len(l.code))}
 	var resident []int // slots
 	var progress traces.Progress
 	started, slots, lastFinish := 0, 0, machine.Cycle(0)
@@ -34,7 +34,7 @@ func (l *Launch) Run(capacity int, monitor func(traces.Progress) error) ([]machi
 	for admit(1); len(resident) > 0; {
 		for _, slot := range resident {
 			b := &s.blocks[slot]
-			if err := s.runBlock(b, visits); err != nil {
+			if err := s.runBlock(b, counts); err != nil {
 				return nil, err
 			}
 			if b.barriers.Live == 0 {
@@ -57,11 +57,11 @@ func (l *Launch) Run(capacity int, monitor func(traces.Progress) error) ([]machi
 			admit(max(len(resident), 1))
 		}
 	}
-	return visits[:len(l.Kernel.Code)], nil
+	return counts.total()[:len(l.Kernel.Code)], nil
 }
 
 // runBlock gives each warp that can run one turn. The clock counts instructions.
-func (s *sm) runBlock(b *block, visits []machine.Visits) error {
+func (s *sm) runBlock(b *block, counts *tally) error {
 	e := &s.event
 	for i := range b.warps {
 		if !(b.barriers.Live &^ b.barriers.Waiting).Has(i) {
@@ -70,14 +70,14 @@ func (s *sm) runBlock(b *block, visits []machine.Visits) error {
 		w := &b.warps[i]
 		for end := s.now + quantum; s.now < end; {
 			if s.launch.observe == nil && !w.ideal {
-				if w.runStraight(visits); e.Flags&traces.Faulted != 0 {
+				if w.runStraight(counts); e.Flags&traces.Faulted != 0 {
 					break
 				}
 			}
 			index := w.path.PC
 			s.now++
 			w.step(e)
-			if visits[index].Count(e.Fresh, e.Enabled); s.launch.observe != nil {
+			if counts.own[index].Count(e.Fresh, e.Enabled); s.launch.observe != nil {
 				s.launch.observe(w, index)
 			}
 			if e.Flags&(traces.Waits|traces.Exited|traces.Faulted) != 0 {
@@ -92,17 +92,38 @@ func (s *sm) runBlock(b *block, visits []machine.Visits) error {
 }
 
 // runStraight is step for all instructions up to the next that steers. Their active lanes are the same, and nobody reads their events.
-func (w *warp) runStraight(visits []machine.Visits) {
-	s, active := w.sm, w.path.Active
-	threads := int64(active.Count())
+func (w *warp) runStraight(counts *tally) {
+	s, active, first := w.sm, w.path.Active, w.path.PC
 	s.event.Flags = 0
-	for op := &w.code[w.path.PC]; !op.steers && s.event.Flags == 0; op = &w.code[w.path.PC] {
-		m, v := active&w.test(op.guard), &visits[w.path.PC]
-		*v = machine.Visits{Executed: v.Executed + 1, Threads: v.Threads + threads, PredicatedOn: v.PredicatedOn + int64(m.Count())}
-		if s.now++; m != 0 {
-			op.run(w, m|op.uniform)
+	for op := &w.code[first]; !op.steers && s.event.Flags == 0; op = &w.code[w.path.PC] {
+		if s.now++; op.guard == always {
+			op.run(w, active|op.uniform)
+		} else {
+			m := active & w.test(op.guard)
+			if counts.own[w.path.PC].PredicatedOn -= int64((active &^ m).Count()); m != 0 {
+				op.run(w, m|op.uniform)
+			}
 		}
 		w.path.PC++
-		w.issued++
 	}
+	w.issued += int64(w.path.PC - first)
+	counts.addRun(first, w.path.PC, active)
+}
+
+// tally counts visits. A run of instructions is noted only at its two ends.
+type tally struct{ own, changes []machine.Visits }
+
+func (t *tally) addRun(first, end int, active laneMask) {
+	threads := int64(active.Count())
+	t.changes[first].Add(machine.Visits{Executed: 1, Threads: threads, PredicatedOn: threads})
+	t.changes[end].Add(machine.Visits{Executed: -1, Threads: -threads, PredicatedOn: -threads})
+}
+
+func (t *tally) total() []machine.Visits {
+	var running machine.Visits
+	for i := range t.own {
+		running.Add(t.changes[i])
+		t.own[i].Add(running)
+	}
+	return t.own
 }

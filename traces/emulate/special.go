@@ -6,6 +6,7 @@ import (
 	"github.com/tracesim/tracesim/internal/lanes"
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/internal/sass"
+	"github.com/tracesim/tracesim/traces"
 )
 
 var specials = semantics{
@@ -118,14 +119,18 @@ func ldc(d *decoder) step {
 	return func(w *warp, m laneMask) {
 		offsets := &w.sm.temp[0]
 		lanes.Do.Add3(offsets, w.read(index), w.read(uniform), zero)
-		for rest := m; rest != 0; w.sm.event.Cost++ {
+		read := traces.ConstantRead{First: bankBytes}
+		for rest := m; rest != 0; read.Addresses++ {
 			offset := offsets[rest.First()]
+			place := int(uint16(offset + uint32(o.Value)))
+			read.First, read.Last = min(read.First, place), max(read.Last, place)
 			same := rest & lanes.Do.Strided(offsets, offset, 0)
 			for i, r := range to {
 				w.fill(r, same, load(offset, i))
 			}
 			rest &^= same
 		}
+		w.sm.event.Cost = read.Cost()
 	}
 }
 

@@ -108,6 +108,23 @@ func (w *warp) readSpecial(s *source) *lanes.Vec {
 	return v
 }
 
+func (s *source) modified() bool { return !s.plain && s.fixed == nil }
+
+// direct is a source without modifiers, which a step can hold by value and read without a call.
+type direct struct {
+	fixed *lanes.Vec
+	slot  uint16
+}
+
+func (s *source) direct() direct { return direct{s.fixed, s.slot} }
+
+func (d direct) in(regs []lanes.Vec) *lanes.Vec {
+	if d.fixed != nil {
+		return d.fixed
+	}
+	return &regs[d.slot]
+}
+
 // wide is a 64-bit operand.
 type wide struct{ low, high *source }
 
@@ -129,9 +146,14 @@ func (w *warp) open(d dest, m laneMask, port int) *lanes.Vec {
 
 func (w *warp) close(d dest, m laneMask, port int) {
 	if m != machine.AllLanes {
-		w.write(d, m, &w.sm.results[port])
+		w.keep(d, m, port)
 	}
 }
+
+// keep stands apart so that close is inlined.
+//
+//go:noinline
+func (w *warp) keep(d dest, m laneMask, port int) { w.write(d, m, &w.sm.results[port]) }
 
 func (w *warp) write(d dest, m laneMask, v *lanes.Vec) { lanes.Do.Select(&w.regs[d], v, &w.regs[d], m) }
 
@@ -185,8 +207,16 @@ func maskIf(condition bool) laneMask {
 
 // vector applies an operation on whole registers.
 func vector(f lanes.Ternary, d dest, a, b, c *source) step {
+	if a.modified() || b.modified() || c.modified() {
+		return func(w *warp, m laneMask) {
+			f(w.open(d, m, 0), w.read(a), w.read(b), w.read(c))
+			w.close(d, m, 0)
+		}
+	}
+	x, y, z := a.direct(), b.direct(), c.direct()
 	return func(w *warp, m laneMask) {
-		f(w.open(d, m, 0), w.read(a), w.read(b), w.read(c))
+		regs := w.regs
+		f(w.open(d, m, 0), x.in(regs), y.in(regs), z.in(regs))
 		w.close(d, m, 0)
 	}
 }

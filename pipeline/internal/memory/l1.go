@@ -9,48 +9,6 @@ import (
 	"github.com/tracesim/tracesim/traces"
 )
 
-type cycle = machine.Cycle
-
-// Kind is what an access does.
-type Kind uint8
-
-// The kinds of access.
-const (
-	Load Kind = iota
-	Store
-	Atomic
-	Marker // touches nothing, and completes after the warp's earlier loads
-	Fence  // touches nothing, and completes after all that the SM has sent to L2
-)
-
-// Op is the part of a memory instruction that is the same each time it runs.
-type Op struct {
-	Kind     Kind
-	Size     int
-	Returns  bool  // a warp can wait for its completion
-	Bypass   bool  // a load that must not hit in L1
-	Copies   bool  // to shared memory
-	Rows     bool  // each lane names a row of a matrix, and rows never pair up
-	Transfer cycle // how long its operands take to get here
-	Merges   bool  // a shared atomic that serves all lanes on one word at once
-}
-
-// Ticket names an access to its issuer.
-type Ticket struct {
-	Instruction int32
-	Warp        uint8
-	SubCore     uint8
-	Place       uint8 // in the sub-core's queue
-}
-
-// Client learns the times of accesses as they become known, which is often ahead of those times.
-type Client interface {
-	// Accepted says when the access leaves its queue.
-	Accepted(t Ticket, at cycle)
-	// Completed says when its result is there. For an access that returns nothing, it follows Accepted at once.
-	Completed(t Ticket, at cycle)
-}
-
 // L1 is one SM's load-store unit, shared memory and data cache.
 type L1 struct {
 	Traffic machine.Traffic
@@ -121,36 +79,6 @@ func NewL1(c *gpu.Config, sm, sharedKiB int, l2 *L2, client Client) *L1 {
 		cache:      newCache((l1.KiB-sharedKiB)<<10, l2.l1Sets),
 		sent:       1, answered: 1, answers: make([]cycle, 1<<bits.Len(uint(l1.Requests+4*machine.WarpSize))),
 	}
-}
-
-// Occupy takes the data path for an instruction that moves no memory, such as a shuffle.
-func (l *L1) Occupy(now, operands cycle, subCore uint8, passes int) Times {
-	return l.data.take(now, operands, subCore, work{front: passes, banks: passes, own: passes})
-}
-
-// Stream takes the banks for passes that belong to no queued instruction, and returns when the first begins.
-func (l *L1) Stream(now cycle, passes int) cycle {
-	return l.data.banks.Reserve(now, l.data.pass*machine.Ticks(passes))
-}
-
-// Shared times the shared-memory lanes of an access. With no lanes it still takes a pass.
-func (l *L1) Shared(now, operands cycle, op *Op, t Ticket, m machine.LaneMask, at *traces.Access, pattern *Pattern) (times Times, done machine.Cycle) {
-	passes, least := 1, 1
-	if m != 0 {
-		if passes, least = pattern.count(op, m, at, &l.scratch); l.ideal.BankConflicts {
-			passes = least
-		}
-		l.Traffic.SharedPasses += int64(passes)
-		l.Traffic.SharedConflicts += int64(passes - least)
-		l.accesses[t.Instruction].SharedPasses += int64(passes)
-		l.accesses[t.Instruction].SharedConflicts += int64(passes - least)
-	}
-	times = l.data.take(now, operands, t.SubCore, work{front: passes, banks: passes, own: passes, carriesData: op.Kind != Load})
-	done = times.Start + op.Transfer + l.config.SharedLatency + l.config.PassLatency*cycle(passes-1)
-	if !op.Rows {
-		done += cycle(least - 1)
-	}
-	return times, done
 }
 
 // Submit queues the global and local lanes of an access; at is nil if it has none. The client may be called before Submit returns.
@@ -237,9 +165,6 @@ func (l *L1) complete(t Ticket, done cycle) {
 	l.client.Completed(t, *returned)
 }
 
-// portBacklog is how far the port to L2 may fall behind before it holds up the accesses that follow.
-const portBacklog = 32
-
 // accept takes an access through the tag stage, unless that cannot happen within this window.
 func (l *L1) accept(q *queued) bool {
 	if oldest := l.sent - int64(l.config.Requests); oldest >= l.answered {
@@ -247,7 +172,7 @@ func (l *L1) accept(q *queued) bool {
 	} else if oldest > 0 {
 		l.credit = max(l.credit, *l.answer(oldest))
 	}
-	ready := max(q.issued, l.start, l.credit, l.port.Free()-portBacklog)
+	ready := max(q.issued, l.start, l.credit, l.port.Free()-l.config.PortBacklog)
 	if ready >= l.end {
 		return false
 	}
@@ -257,15 +182,7 @@ func (l *L1) accept(q *queued) bool {
 			l.cache.expect(touches[i].line)
 		}
 	}
-	groups, passes := tagPasses(touches, l.config.LinesPerPass)
-	quarters := min(q.op.Size/4, 4*len(touches)) // wide accesses go by half or quarter warps
-	need := work{front: max(groups, quarters, 1), banks: max(passes, quarters, 1), own: 1, global: true, carriesData: q.op.Kind != Load}
-	if q.op.Copies && q.op.Bypass {
-		need.banks = 0 // the fill goes straight to shared memory
-	}
-	if need.banks > groups {
-		need.own = need.banks
-	}
+	need, groups := l.workOf(q.op, touches)
 	times := l.data.take(ready, q.operands, q.ticket.SubCore, need)
 	start := times.Front
 	w := waiting{ticket: q.ticket, fence: q.op.Kind == Fence, from: int32(len(l.needs)), afterFill: l.config.PassLatency * cycle(need.own-1)}
@@ -296,84 +213,16 @@ func (l *L1) accept(q *queued) bool {
 	return true
 }
 
-// load looks up one line. It returns when the data is there, or notes the request that will tell.
-func (l *L1) load(q *queued, t *touch, ready, start cycle) cycle {
-	wanted, number := sectorsOf(t.words), l.sent
-	missing := wanted
-	if l.ideal.L1 && !q.op.Bypass {
-		missing, number = 0, 0
-	} else if !q.op.Bypass {
-		entry, _ := l.cache.touch(t.line)
-		if missing &^= entry.valid(); missing != 0 {
-			entry.add(missing, 0)
-			entry.fill = l.sent
-		}
-		number = entry.fill
+// workOf returns what an access needs of the data path, and the groups of lines that the tag stage makes of it.
+func (l *L1) workOf(op *Op, touches []touch) (need work, groups int) {
+	groups, passes := tagPasses(touches, l.config.LinesPerPass)
+	quarters := min(op.Size/4, 4*len(touches)) // wide accesses go by half or quarter warps
+	need = work{front: max(groups, quarters, 1), banks: max(passes, quarters, 1), own: 1, global: true, carriesData: op.Kind != Load}
+	if op.Copies && op.Bypass {
+		need.banks = 0 // the fill goes straight to shared memory
 	}
-	l.Traffic.L1Sectors += int64(wanted.count())
-	l.Traffic.L1Hits += int64(wanted.count() - missing.count())
-	l.accesses[q.ticket.Instruction].L1Hits += int64(wanted.count() - missing.count())
-	if missing != 0 {
-		filled := missing
-		if q.op.Copies {
-			filled = allSectors // each line takes a pass over shared memory
-		}
-		l.data.banks.Reserve(ready, l.fill*machine.Ticks(filled.count()))
-		l.send(q, request{line: t.line, kind: Load, sectors: missing}, 1, ready, start)
+	if need.banks > groups {
+		need.own = need.banks
 	}
-	switch {
-	case number >= l.answered:
-		l.needs = append(l.needs, number)
-	case number > max(l.answered-int64(len(l.answers)), 0):
-		return *l.answer(number)
-	}
-	return 0
-}
-
-// atomic sends one line of an atomic to L2.
-func (l *L1) atomic(q *queued, t *touch, ready, start cycle) {
-	r := request{line: t.line, kind: Atomic, sectors: sectorsOf(t.words)}
-	n := r.sectors.count()
-	l.Traffic.StoredSectors += int64(n)
-	if r.cost = uint8(n + int(t.repeats)); q.op.Returns {
-		l.needs = append(l.needs, l.sent)
-	}
-	l.send(q, r, n+2*int(t.repeats)+min(n-1, 1), ready, start)
-}
-
-// store sends one line through to L2, and leaves the sectors that it fills in L1.
-func (l *L1) store(q *queued, t *touch, ready, start cycle) {
-	r := request{line: t.line, kind: Store, sectors: sectorsOf(t.words), words: t.words}
-	l.Traffic.StoredSectors += int64(r.sectors.count())
-	whole, masked := wholeSectorsOf(t.words), false
-	if q.partial {
-		whole = 0
-	}
-	if masked = whole != r.sectors; t.line >= firstLocalLine {
-		whole, r.words = r.sectors, wordsOf(r.sectors) // lanes load only what they have stored
-	}
-	entry, _ := l.cache.touch(t.line)
-	entry.add(whole, 0)
-
-	waiting := l.stores.find(t.line, start)
-	flits := (r.sectors &^ waiting.sectors).count()
-	if masked && waiting.sectors == 0 {
-		flits++ // the byte mask
-	}
-	r.cost = uint8(flits)
-	waiting.sectors |= r.sectors
-	waiting.leaves = l.send(q, r, flits, ready, start) + l.config.CombineLatency
-}
-
-// send posts a request, and returns when it leaves. One that leaves after the window's end is served as if it left at that end, and answered so much later.
-func (l *L1) send(q *queued, r request, flits int, ready, start cycle) cycle {
-	leaves := max(l.port.Reserve(ready, l.flit*machine.Ticks(flits)), start)
-	if r.kind == Load {
-		// A read waits here for its turn on the way back, which keeps the arrivals at that resource in order too.
-		leaves = max(leaves, l.replies.Reserve(ready, l.reply*machine.Ticks(r.sectors.count())))
-	}
-	r.time, r.gpc, r.side = min(leaves, l.end-1), l.gpc, l.side
-	l.posted = append(l.posted, l.outbox.post(r, q.ticket.Instruction, leaves-r.time))
-	l.sent++
-	return leaves
+	return need, groups
 }

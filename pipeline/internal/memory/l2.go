@@ -77,7 +77,7 @@ func (c *L2) Start(shards int, now, window cycle) {
 	for s := range c.allSlices {
 		s.port = machine.Server{}
 		for i := range s.channels {
-			s.channels[i] = channel{refreshAt: now - c.dram.Refresh + c.dram.RefreshPeriod*cycle(turn)/cycle(turns)}
+			s.channels[i] = channel{refreshAt: now + c.dram.RefreshPeriod*cycle(turn)/cycle(turns)}
 			turn++
 		}
 	}

@@ -1,0 +1,89 @@
+package memory
+
+import (
+	"github.com/tracesim/tracesim/internal/machine"
+)
+
+// load looks up one line. It returns when the data is there, or notes the request that will tell.
+func (l *L1) load(q *queued, t *touch, ready, start cycle) cycle {
+	wanted, number := sectorsOf(t.words), l.sent
+	missing := wanted
+	if l.ideal.L1 && !q.op.Bypass {
+		missing, number = 0, 0
+	} else if !q.op.Bypass {
+		entry, _ := l.cache.touch(t.line)
+		if missing &^= entry.valid(); missing != 0 {
+			entry.add(missing, 0)
+			entry.fill = l.sent
+		}
+		number = entry.fill
+	}
+	l.Traffic.L1Sectors += int64(wanted.count())
+	l.Traffic.L1Hits += int64(wanted.count() - missing.count())
+	l.accesses[q.ticket.Instruction].L1Hits += int64(wanted.count() - missing.count())
+	if missing != 0 {
+		filled := missing
+		if q.op.Copies {
+			filled = allSectors // each line takes a pass over shared memory
+		}
+		l.data.banks.Reserve(ready, l.fill*machine.Ticks(filled.count()))
+		l.send(q, request{line: t.line, kind: Load, sectors: missing}, 1, ready, start)
+	}
+	switch {
+	case number >= l.answered:
+		l.needs = append(l.needs, number)
+	case number > max(l.answered-int64(len(l.answers)), 0):
+		return *l.answer(number)
+	}
+	return 0
+}
+
+// atomic sends one line of an atomic to L2.
+func (l *L1) atomic(q *queued, t *touch, ready, start cycle) {
+	r := request{line: t.line, kind: Atomic, sectors: sectorsOf(t.words)}
+	n := r.sectors.count()
+	l.Traffic.StoredSectors += int64(n)
+	if r.cost = uint8(n + int(t.repeats)); q.op.Returns {
+		l.needs = append(l.needs, l.sent)
+	}
+	l.send(q, r, n+2*int(t.repeats)+min(n-1, 1), ready, start)
+}
+
+// store sends one line through to L2, and leaves the sectors that it fills in L1.
+func (l *L1) store(q *queued, t *touch, ready, start cycle) {
+	r := request{line: t.line, kind: Store, sectors: sectorsOf(t.words), words: t.words}
+	l.Traffic.StoredSectors += int64(r.sectors.count())
+	whole := wholeSectorsOf(t.words)
+	if q.partial {
+		whole = 0
+	}
+	masked := whole != r.sectors
+	if t.line >= firstLocalLine {
+		whole, r.words = r.sectors, wordsOf(r.sectors) // lanes load only what they have stored
+	}
+	entry, _ := l.cache.touch(t.line)
+	entry.add(whole, 0)
+
+	waiting := l.stores.find(t.line, start)
+	flits := (r.sectors &^ waiting.sectors).count()
+	if masked && waiting.sectors == 0 {
+		flits++ // the byte mask
+	}
+	r.cost = uint8(flits)
+	waiting.sectors |= r.sectors
+	waiting.leaves = l.send(q, r, flits, ready, start) + l.config.CombineLatency
+}
+
+// send posts a request, and returns when it leaves.
+// One that leaves after the window's end is served as if it left at that end, and answered so much later.
+func (l *L1) send(q *queued, r request, flits int, ready, start cycle) cycle {
+	leaves := max(l.port.Reserve(ready, l.flit*machine.Ticks(flits)), start)
+	if r.kind == Load {
+		// A read waits here for its turn on the way back, which keeps the arrivals at that resource in order too.
+		leaves = max(leaves, l.replies.Reserve(ready, l.reply*machine.Ticks(r.sectors.count())))
+	}
+	r.time, r.gpc, r.side = min(leaves, l.end-1), l.gpc, l.side
+	l.posted = append(l.posted, l.outbox.post(r, q.ticket.Instruction, leaves-r.time))
+	l.sent++
+	return leaves
+}

@@ -1,0 +1,47 @@
+package memory
+
+import (
+	"github.com/tracesim/tracesim/internal/machine"
+)
+
+type cycle = machine.Cycle
+
+// Kind is what an access does.
+type Kind uint8
+
+// The kinds of access.
+const (
+	Load Kind = iota
+	Store
+	Atomic
+	Marker // touches nothing, and completes after the warp's earlier loads
+	Fence  // touches nothing, and completes after all that the SM has sent to L2
+)
+
+// Op is the part of a memory instruction that is the same each time it runs.
+type Op struct {
+	Kind     Kind
+	Size     int
+	Returns  bool  // a warp can wait for its completion
+	Bypass   bool  // a load that must not hit in L1
+	Copies   bool  // to shared memory
+	Rows     bool  // each lane names a row of a matrix, and rows never pair up
+	Transfer cycle // how long its operands take to get here
+	Merges   bool  // a shared atomic that serves all lanes on one word at once
+}
+
+// Ticket names an access to its issuer.
+type Ticket struct {
+	Instruction int32
+	Warp        uint8
+	SubCore     uint8
+	Place       uint8 // in the sub-core's queue
+}
+
+// Client learns the times of accesses as they become known, which is often ahead of those times.
+type Client interface {
+	// Accepted says when the access leaves its queue.
+	Accepted(t Ticket, at cycle)
+	// Completed says when its result is there. For an access that returns nothing, it follows Accepted at once.
+	Completed(t Ticket, at cycle)
+}

@@ -1,0 +1,36 @@
+package memory
+
+import (
+	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/traces"
+)
+
+// Occupy takes the data path for an instruction that moves no memory, such as a shuffle.
+func (l *L1) Occupy(now, operands cycle, subCore uint8, passes int) Times {
+	return l.data.take(now, operands, subCore, work{front: passes, banks: passes, own: passes})
+}
+
+// Stream takes the banks for passes that belong to no queued instruction, and returns when the first begins.
+func (l *L1) Stream(now cycle, passes int) cycle {
+	return l.data.banks.Reserve(now, l.data.pass*machine.Ticks(passes))
+}
+
+// Shared times the shared-memory lanes of an access. With no lanes it still takes a pass.
+func (l *L1) Shared(now, operands cycle, op *Op, t Ticket, m machine.LaneMask, at *traces.Access, pattern *Pattern) (times Times, done machine.Cycle) {
+	passes, least := 1, 1
+	if m != 0 {
+		if passes, least = pattern.count(op, m, at, &l.scratch); l.ideal.BankConflicts {
+			passes = least
+		}
+		l.Traffic.SharedPasses += int64(passes)
+		l.Traffic.SharedConflicts += int64(passes - least)
+		l.accesses[t.Instruction].SharedPasses += int64(passes)
+		l.accesses[t.Instruction].SharedConflicts += int64(passes - least)
+	}
+	times = l.data.take(now, operands, t.SubCore, work{front: passes, banks: passes, own: passes, carriesData: op.Kind != Load})
+	done = times.Start + op.Transfer + l.config.SharedLatency + l.config.PassLatency*cycle(passes-1)
+	if !op.Rows {
+		done += cycle(least - 1)
+	}
+	return times, done
+}

@@ -25,6 +25,7 @@ type warp struct {
 	grace  cycle // until when a barrier lets arithmetic pass
 
 	codeLine  int32
+	unit      unit // of the next instruction
 	heldBy    machine.Stall
 	atBarrier bool
 	fenced    bool
@@ -45,6 +46,12 @@ func (w *warp) hold(until cycle, reason machine.Stall) { w.held, w.heldBy = unti
 // If the time is not known yet it parks the warp, and whoever learns more calls unpark.
 func (s *sm) plan(w *warp) {
 	op := &s.ops[w.next]
+	if w.unit = op.unit; !op.Checks && !op.constant.present && !w.atBarrier && !w.fenced && max(w.held, w.fetched, w.booked) <= w.delayed {
+		// The usual case: all that follows comes down to the stall count.
+		s.worker.counts[w.next].stalls[machine.Wait] += int64(w.delayed - w.booked)
+		s.file(w, w.delayed)
+		return
+	}
 	var hazard scoreboard.Hazard
 	if op.Checks {
 		hazard = w.board.Check(w.next)
@@ -100,7 +107,7 @@ func (s *sm) unpark(w *warp) {
 
 // wake hands a warp to its scheduler.
 func (s *sm) wake(w *warp, now cycle) {
-	core, u, bit := w.core, s.ops[w.next].unit, machine.WarpSet(1)<<(w.number%machine.MaxWarps)
+	core, u, bit := w.core, w.unit, machine.WarpSet(1)<<(w.number%machine.MaxWarps)
 	if lost := core.dispatch.closedFor - w.frozen; lost > 0 && w.delayed == now {
 		// The stall count stood still while the sub-core was frozen.
 		w.frozen, w.delayed = core.dispatch.closedFor, now+lost

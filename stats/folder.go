@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tracesim/tracesim/internal/staged"
 )
@@ -42,10 +45,13 @@ func (r *Run) WriteFolderWithIssues(ctx context.Context, dir string, buffers boo
 			files = append(files, file{"buffers/" + b.Name + ".npy", func(w io.Writer) error { return b.writeNPY(ctx, w) }})
 		}
 	}
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, f := range files {
-		if err := errors.Join(folder.AddWhole(f.name, f.write), ctx.Err()); err != nil {
-			return err
-		}
+		group.Go(func() error { return folder.AddWhole(f.name, f.write) })
+	}
+	if err := errors.Join(group.Wait(), ctx.Err()); err != nil {
+		return err
 	}
 	return folder.Commit()
 }

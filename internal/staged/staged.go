@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // manifest names the kind of folder and lists its files. It is what allows a later folder of that kind to replace them.
@@ -17,6 +18,7 @@ const manifest = ".tracesim"
 
 // Folder is a folder that is being written beside its final place.
 type Folder struct {
+	mutex       sync.Mutex // for names, so that files can be added side by side
 	kind, given string
 	dir, stage  string
 	names       []string
@@ -103,7 +105,9 @@ func (f *Folder) Add(name string) (*os.File, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, err
 	}
+	f.mutex.Lock()
 	f.names = append(f.names, name)
+	f.mutex.Unlock()
 	return os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
 }
 
@@ -129,6 +133,7 @@ func (f *Folder) AddLines(name string, lines []string) error {
 
 // Commit puts the folder in its place.
 func (f *Folder) Commit() error {
+	slices.Sort(f.names)
 	if err := errors.Join(f.AddLines(manifest, append([]string{f.kind}, f.names...)), Check(f.given, f.kind)); err != nil {
 		return err
 	}

@@ -33,6 +33,7 @@ type L1 struct {
 
 	// Requests to L2 are numbered from 1. Those from answered on were sent in this window.
 	sent, answered int64
+	past           int64   // all answers before this one came before the window, and need no looking up
 	answers        []cycle // a ring, by number
 	posted         []posting
 
@@ -77,7 +78,7 @@ func NewL1(c *gpu.Config, sm, sharedKiB int, l2 *L2, client Client) *L1 {
 		fill: machine.TicksOf(l1.FillInterval), flit: machine.TicksOf(l1.FlitInterval),
 		localLines: firstLocalLine + uint64(sm)*machine.MaxWarps*stackLines,
 		cache:      newCache((l1.KiB-sharedKiB)<<10, l2.l1Sets),
-		sent:       1, answered: 1, answers: make([]cycle, 1<<bits.Len(uint(l1.Requests+4*machine.WarpSize))),
+		sent:       1, answered: 1, past: 1, answers: make([]cycle, 1<<bits.Len(uint(l1.Requests+4*machine.WarpSize))),
 	}
 }
 
@@ -127,6 +128,10 @@ func (l *L1) Begin(start, end cycle, accesses []machine.Accesses) {
 		*l.answer(l.answered), l.latest = done, max(l.latest, done)
 		l.answered++
 	}
+	l.past = max(l.past, l.answered-int64(len(l.answers))+1)
+	for l.past < l.answered && *l.answer(l.past) <= start {
+		l.past++
+	}
 	for _, w := range l.waiting {
 		for _, number := range l.needs[w.from:w.to] {
 			w.done = max(w.done, *l.answer(number)+w.afterFill)
@@ -169,7 +174,7 @@ func (l *L1) complete(t Ticket, done cycle) {
 func (l *L1) accept(q *queued) bool {
 	if oldest := l.sent - int64(l.config.Requests); oldest >= l.answered {
 		return false
-	} else if oldest > 0 {
+	} else if oldest >= l.past {
 		l.credit = max(l.credit, *l.answer(oldest))
 	}
 	ready := max(q.issued, l.start, l.credit, l.port.Free()-l.config.PortBacklog)

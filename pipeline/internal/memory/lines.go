@@ -32,7 +32,7 @@ func (l *L1) load(q *queued, t *touch, ready, start cycle) cycle {
 	switch {
 	case number >= l.answered:
 		l.needs = append(l.needs, number)
-	case number > max(l.answered-int64(len(l.answers)), 0):
+	case number >= l.past:
 		return *l.answer(number)
 	}
 	return 0

@@ -11,7 +11,7 @@ func (l *L1) Occupy(now, operands cycle, subCore uint8, passes int) Times {
 }
 
 // Stream takes the banks for passes that belong to no queued instruction, and returns when the first begins.
-func (l *L1) Stream(now cycle, passes int) cycle {
+func (l *L1) Stream(now cycle, passes int) machine.Cycle {
 	return l.data.banks.Reserve(now, l.data.pass*machine.Ticks(passes))
 }
 

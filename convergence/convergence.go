@@ -76,6 +76,9 @@ type Model interface {
 	// Start forgets everything, and puts the lanes at the first instruction.
 	Start(p *Path, lanes machine.LaneMask)
 
+	// Warm has the host fetch the state, which is about to be used.
+	Warm()
+
 	// Apply executes the control instruction at p.PC, and leaves in p the lanes that run next.
 	Apply(p *Path, op *Op)
 

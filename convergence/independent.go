@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tracesim/tracesim/internal/host"
 	"github.com/tracesim/tracesim/internal/machine"
 )
 
@@ -34,6 +35,11 @@ type independent struct {
 
 func (t *independent) Start(p *Path, lanes machine.LaneMask) {
 	*t, *p = independent{order: t.order}, Path{Active: lanes, Live: lanes}
+}
+
+func (t *independent) Warm() {
+	host.Warm(&t.members)
+	host.Warm(&t.blocked)
 }
 
 func (t *independent) Apply(p *Path, op *Op) {

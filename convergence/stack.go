@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tracesim/tracesim/internal/host"
 	"github.com/tracesim/tracesim/internal/machine"
 )
 
@@ -140,3 +141,5 @@ func (s *stack) Describe(p *Path) string {
 	}
 	return strings.Join(parts, " ")
 }
+
+func (s *stack) Warm() { host.Warm(s) }

@@ -40,7 +40,7 @@ func (s *sm) admit(a arrival) {
 			board = s.program.newBoard()
 		}
 		board.Reset()
-		*w = warp{number: number, slot: a.slot, core: &s.cores[(number+turn)%len(s.cores)], board: board, booked: starts, codeLine: -1}
+		*w = warp{number: number, bit: 1 << number, slot: a.slot, core: &s.cores[(number+turn)%len(s.cores)], board: board, booked: starts, codeLine: -1}
 		w.watched = s.logged || a.block == 0 && i == 0
 		s.history.started[number], s.history.issued[number] = starts, starts
 		w.fetched = s.fetch.instruction(w, &s.ops[0], starts+s.config.Branch.Taken+s.config.Branch.Refetch, false)
@@ -51,7 +51,7 @@ func (s *sm) admit(a arrival) {
 // retire ends a warp that has exited and has no access under way. The last warp frees the block's slot.
 func (s *sm) retire(w *warp) {
 	end := max(w.held, w.drained)
-	s.live &^= 1 << w.number
+	s.live &^= w.bit
 	s.worker.counts[w.next].stalls[machine.Drain] += int64(end - w.booked)
 	s.use.WarpCycles += int64(end - s.history.started[w.number])
 	s.worker.series.Resident(s.history.started[w.number], end)

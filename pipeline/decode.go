@@ -37,6 +37,7 @@ type op struct {
 	transfer          cycle         // of its operands to a unit that the SM shares
 	lsu               int
 
+	leadsOn       bool // it never holds its warp, and the next instruction is in the same line of code
 	passesBarrier bool // it can issue in the few cycles before a barrier holds the warp
 	fallsThrough  bool // the instruction after it can come next
 	compacts      bool // see sm.compact
@@ -76,6 +77,7 @@ func decode(k *sass.Kernel, c *gpu.Config) *program {
 		o.passesBarrier = o.unit > unitNone && o.unit < unitBranch && o.class != sass.Warpgroup && in.Opcode != "CS2R"
 		o.fallsThrough = i+1 < len(k.Code) && (o.class != sass.Branch || slices.ContainsFunc(uses[i], isPredicate))
 		o.waitsAfter = i+1 < len(k.Code) && in.Opcode == "DEPBAR"
+		o.leadsOn = o.class < sass.Join && !c.Ideal.Divergence && i+1 < len(k.Code) && in.PC/codeLineBytes == k.Code[i+1].PC/codeLineBytes
 		o.compacts = c.Ideal.Divergence && o.canCompact(in)
 	}
 	p.ops[len(k.Code)] = op{class: sass.Idle, codeLine: int32(p.codeLines)}

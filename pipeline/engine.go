@@ -38,8 +38,9 @@ type worker struct {
 }
 
 type counts struct {
-	visits machine.Visits
-	stalls [machine.NumStalls]int64
+	wholeVisits int64 // by all 32 lanes, which visits leaves out
+	visits      machine.Visits
+	stalls      [machine.NumStalls]int64
 }
 
 type fault struct {

@@ -19,8 +19,8 @@ func (s *sm) startPipe(core *subCore, w *warp, op *op, e *traces.Event, now cycl
 			core.occupy(u, now+1, now+op.shadow)
 		}
 	}
-	frozen := op.freeze + core.contendForRegisters(op, now, s.config.SM.ReadWindow)
-	if frozen > 0 {
+	overrun := max(core.readOperands(&op.reads[core.streak], now)-now-s.config.SM.ReadWindow, 0)
+	if frozen := op.freeze + overrun + core.contendForRegisters(op, now); frozen > 0 {
 		if core.freeze(now, frozen); op.Delay == 1 {
 			w.frozen = core.dispatch.closedFor // it has no stall count to stop
 		}

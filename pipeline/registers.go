@@ -82,22 +82,25 @@ func countReads(run [][]sass.Use, banks int) (reads bankReads) {
 	return reads
 }
 
-// readOperands books an instruction's register reads, and returns by how much they overrun their window.
-func (c *subCore) readOperands(reads bankReads, now, window cycle) cycle {
+// readOperands books an instruction's register reads, and returns when all so far are done.
+func (c *subCore) readOperands(reads *bankReads, now cycle) (done cycle) {
 	b := &c.banks
 	b[0], b[1] = max(b[0], now)+cycle(reads[0]), max(b[1], now)+cycle(reads[1])
-	b[2], b[3] = max(b[2], now)+cycle(reads[2]), max(b[3], now)+cycle(reads[3])
-	return max(max(b[0], b[1], b[2], b[3])-window-now, 0)
+	if done = max(b[0], b[1]); c.manyBanks {
+		b[2], b[3] = max(b[2], now)+cycle(reads[2]), max(b[3], now)+cycle(reads[3])
+		done = max(done, b[2], b[3])
+	}
+	return done
 }
 
 // contendForRegisters returns the cycles that a sub-core loses while an arithmetic instruction shares the registers with others.
-func (c *subCore) contendForRegisters(op *op, now, window cycle) cycle {
-	lost := c.readOperands(op.reads[min(c.streak, maxStreak)], now, window)
+func (c *subCore) contendForRegisters(op *op, now cycle) (lost cycle) {
+	const whole = machine.TicksPerCycle
+	if c.owed += op.owes; c.owed >= whole && (op.unit == unitFP32 || op.owes > 0) {
+		lost, c.owed = 1, c.owed-whole
+	}
 	if now < c.tensor.Free() && op.unit < unitUniform {
 		lost += op.busy // a warpgroup product has them in every other cycle
-	}
-	if c.owed += op.owes; c.owed >= cycle(1).Ticks() && (op.unit == unitFP32 || op.owes > 0) {
-		lost, c.owed = lost+1, c.owed-cycle(1).Ticks()
 	}
 	return lost
 }
@@ -105,6 +108,6 @@ func (c *subCore) contendForRegisters(op *op, now, window cycle) cycle {
 // borrowRegisters books the reads and writes of a queued instruction, which cost only the arithmetic after it.
 func (c *subCore) borrowRegisters(op *op, now cycle) {
 	const mostOwed cycle = 8 // any more results are written before arithmetic comes again
-	c.readOperands(op.reads[0], now, 0)
+	c.readOperands(&op.reads[0], now)
 	c.owed = min(c.owed+op.owes, mostOwed.Ticks())
 }

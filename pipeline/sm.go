@@ -21,6 +21,7 @@ type sm struct {
 	source  traces.SM
 	warmer  traces.Warmer // nil if the source is none
 	pick    Scheduler
+	greedy  bool // pick would stay with the last warp, and need not be asked
 
 	origin     cycle // of the launch
 	start, end cycle // of the window
@@ -59,13 +60,13 @@ func newSM(id, slots int, e *engine) *sm {
 		fetch: newFetchUnit(c, e.program), constants: constantCache{config: &c.Constant}, next: machine.Never,
 	}
 	s.origin, s.history.sm, s.logged = e.start, s, e.Log != nil && e.Log.Wants(id)
-	if e.Scheduler != nil {
-		s.pick = e.Scheduler
+	if s.greedy = c.SM.Scheduler != "lrr"; e.Scheduler != nil {
+		s.pick, s.greedy = e.Scheduler, false
 	}
 	s.warmer, _ = s.source.(traces.Warmer)
 	s.l1 = memory.NewL1(c, id, e.Occupancy.SharedKiB, e.device.l2, s)
 	for i := range s.cores {
-		s.cores[i].number, s.cores[i].code = uint8(i), newNearCache(c, e.program)
+		s.cores[i].number, s.cores[i].code, s.cores[i].manyBanks = uint8(i), newNearCache(c, e.program), c.SM.RegisterBanks > 2
 		for u, depth := range []int{c.Queue.Special, c.Queue.MIO, c.Queue.LG} {
 			s.cores[i].queues[u].leaves = make([]cycle, depth)
 		}
@@ -103,26 +104,33 @@ func (s *sm) schedule(core *subCore, now cycle) cycle {
 	if eligible == 0 {
 		return next
 	}
-	warp := eligible.First()
-	if eligible&(eligible-1) != 0 {
-		if warp = s.pick(eligible, core.last, &s.history); uint(warp) >= machine.MaxWarps || !eligible.Has(warp) {
+	warp := core.last
+	if eligible&(eligible-1) == 0 {
+		warp = eligible.First()
+	} else if !s.greedy || !eligible.Has(warp) {
+		warp = s.pick(eligible, warp, &s.history)
+		if uint(warp) >= machine.MaxWarps || !eligible.Has(warp) {
 			s.fail(fmt.Errorf("the scheduler chose slot %d, which holds no eligible warp", warp), now)
 			warp = eligible.First()
 		}
 	}
-	s.issue(core, &s.warps[warp], now)
+	s.issue(&s.warps[warp], now)
 	return now + 1
 }
 
 func (s *sm) begin(start, end cycle) {
 	s.start, s.end = start, end
-	host.PrefetchAll(s.cores)
-	host.PrefetchAll(s.warps)
+	s.l1.Warm()
+	host.WarmAll(s.cores)
+	host.WarmAll(s.warps)
 	for warp := range s.asleep.All() {
 		if s.wakes[warp] < end {
 			s.asleep &^= 1 << warp
-			s.worker.wheel.add(uint8(s.wakes[warp]-start), warp)
+			s.worker.wheel.add(uint8(s.wakes[warp]-start), 1<<warp)
 		}
+	}
+	for warp := range (s.live &^ s.asleep).All() {
+		s.warps[warp].board.Warm()
 	}
 	s.l1.Begin(start, end, s.worker.accesses)
 	for i := range s.cores {

@@ -71,22 +71,23 @@ func (q *queue) push(leaves cycle) int {
 
 // subCore is one scheduler with its warps, register banks and units.
 type subCore struct {
-	number   uint8
-	ready    machine.WarpSet // warps that wait for nothing but the sub-core
-	closed   uint32          // units whose gates may be closed
-	last     int             // the warp that issued last
-	lastOp   int             // and its instruction
-	streak   int             // how many instructions before that one it issued in a row
-	dispatch gate
-	banks    [maxBanks]cycle // when each is free
-	wants    [numUnits]machine.WarpSet
-	gates    [numUnits]gate
-	queues   [numUnits - unitSpecial]queue
-	special  machine.Server
-	operands machine.Server // the path from the registers to the units that the SM shares
-	owed     machine.Ticks  // parts of a freeze that arithmetic has yet to serve
-	code     lineCache
-	tensor   machine.Server // for warpgroup products
+	number    uint8
+	manyBanks bool            // more than the two that are usual
+	ready     machine.WarpSet // warps that wait for nothing but the sub-core
+	closed    uint32          // units whose gates may be closed
+	last      int             // the warp that issued last
+	lastOp    int             // and its instruction
+	streak    int             // how many instructions before that one it issued in a row, up to maxStreak
+	dispatch  gate
+	banks     [maxBanks]cycle // when each is free
+	wants     [numUnits]machine.WarpSet
+	gates     [numUnits]gate
+	queues    [numUnits - unitSpecial]queue
+	special   machine.Server
+	operands  machine.Server // the path from the registers to the units that the SM shares
+	owed      machine.Ticks  // parts of a freeze that arithmetic has yet to serve
+	code      lineCache
+	tensor    machine.Server // for warpgroup products
 }
 
 // eligible returns the ready warps whose unit can take them now. If there are none, next is when that may change.

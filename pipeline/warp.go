@@ -7,8 +7,9 @@ import (
 
 // warp is the timing state of a resident warp. Its cycles are booked as intervals, all to the instruction that waits to issue.
 type warp struct {
-	number int // in the SM
-	next   int // the instruction to issue
+	number int             // in the SM
+	bit    machine.WarpSet // the set of it alone
+	next   int             // the instruction to issue
 	core   *subCore
 	board  scoreboard.Board
 
@@ -46,19 +47,23 @@ func (w *warp) hold(until cycle, reason machine.Stall) { w.held, w.heldBy = unti
 // If the time is not known yet it parks the warp, and whoever learns more calls unpark.
 func (s *sm) plan(w *warp) {
 	op := &s.ops[w.next]
-	if w.unit = op.unit; !op.Checks && !op.constant.present && !w.atBarrier && !w.fenced && max(w.held, w.fetched, w.booked) <= w.delayed {
-		// The usual case: all that follows comes down to the stall count.
-		s.worker.counts[w.next].stalls[machine.Wait] += int64(w.delayed - w.booked)
-		s.file(w, w.delayed)
+	if w.unit = op.unit; op.Checks || op.constant.present || w.atBarrier || w.fenced || max(w.held, w.fetched, w.booked) > w.delayed {
+		s.planAroundHazards(w, op)
 		return
 	}
+	// The usual case, in which that comes down to the stall count.
+	s.worker.counts[w.next].stalls[machine.Wait] += int64(w.delayed - w.booked)
+	s.file(w, w.delayed)
+}
+
+func (s *sm) planAroundHazards(w *warp, op *op) {
 	var hazard scoreboard.Hazard
 	if op.Checks {
 		hazard = w.board.Check(w.next)
 	}
 	passes := w.delayed < w.grace && op.passesBarrier && max(hazard[scoreboard.Long], hazard[scoreboard.Short]) < w.grace
 	if w.atBarrier && !passes || w.fenced || hazard[scoreboard.Long] == machine.Never {
-		s.parked |= 1 << w.number
+		s.parked |= w.bit
 		return
 	}
 	// Where several causes overlap, the first in this order gets the cycle.
@@ -92,22 +97,22 @@ func (s *sm) plan(w *warp) {
 // file puts a warp to sleep until a cycle, up to which its time is booked.
 func (s *sm) file(w *warp, ready cycle) {
 	if w.booked = ready; ready < s.end {
-		s.worker.wheel.add(uint8(ready-s.start), w.number)
+		s.worker.wheel.add(uint8(ready-s.start), w.bit)
 	} else {
-		s.asleep, s.wakes[w.number] = s.asleep|1<<w.number, ready
+		s.asleep, s.wakes[w.number] = s.asleep|w.bit, ready
 	}
 }
 
 func (s *sm) unpark(w *warp) {
-	if s.parked.Has(w.number) {
-		s.parked &^= 1 << w.number
+	if s.parked&w.bit != 0 {
+		s.parked &^= w.bit
 		s.plan(w)
 	}
 }
 
 // wake hands a warp to its scheduler.
 func (s *sm) wake(w *warp, now cycle) {
-	core, u, bit := w.core, w.unit, machine.WarpSet(1)<<(w.number%machine.MaxWarps)
+	core, u, bit := w.core, w.unit, w.bit
 	if lost := core.dispatch.closedFor - w.frozen; lost > 0 && w.delayed == now {
 		// The stall count stood still while the sub-core was frozen.
 		w.frozen, w.delayed = core.dispatch.closedFor, now+lost
@@ -125,16 +130,4 @@ func (w *warp) splitWait(u unit, waited cycle) (throttled, blocked, passedOver c
 	throttled = w.core.gates[u].closedFor - w.unitClosed
 	blocked = min(w.core.dispatch.closedFor-w.dispatchClosed, waited-throttled)
 	return throttled, blocked, waited - throttled - blocked
-}
-
-// bookIssue books the cycles up to a warp's issue, and that one.
-func (w *warp) bookIssue(stalls *[machine.NumStalls]int64, u unit, now cycle) {
-	if waited := now - w.booked; waited > 0 {
-		throttled, blocked, passedOver := w.splitWait(u, waited)
-		stalls[u.throttle()] += int64(throttled)
-		stalls[machine.DispatchStall] += int64(blocked)
-		stalls[machine.NotSelected] += int64(passedOver)
-	}
-	stalls[machine.Selected]++
-	w.booked = now + 1
 }

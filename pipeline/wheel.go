@@ -13,8 +13,8 @@ type wheel struct {
 	occupied [maxWindow / 64]uint64
 }
 
-func (w *wheel) add(at uint8, warp int) {
-	w.warps[at] |= 1 << (warp % machine.MaxWarps)
+func (w *wheel) add(at uint8, warps machine.WarpSet) {
+	w.warps[at] |= warps
 	w.occupied[at/64] |= 1 << (at % 64)
 }
 

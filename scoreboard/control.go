@@ -3,6 +3,7 @@ package scoreboard
 import (
 	"math/bits"
 
+	"github.com/tracesim/tracesim/internal/host"
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/internal/sass"
 )
@@ -77,6 +78,8 @@ func (b *counters) Reset() {
 		*b.recent = history{}
 	}
 }
+
+func (b *counters) Warm() { host.Warm(b) }
 
 func (b *counters) Check(instruction int) (h Hazard) {
 	c := &b.code[instruction]

@@ -1,6 +1,7 @@
 package scoreboard
 
 import (
+	"github.com/tracesim/tracesim/internal/host"
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/internal/sass"
 )
@@ -66,6 +67,8 @@ func Dependences(k *sass.Kernel, guardDelay machine.Cycle) Plan {
 }
 
 func (b *registers) Reset() { clear(b.state) }
+
+func (b *registers) Warm() { host.Warm(b) }
 
 func (b *registers) Check(instruction int) (h Hazard) {
 	d := &b.code[instruction]

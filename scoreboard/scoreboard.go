@@ -25,6 +25,9 @@ type Board interface {
 	// Reset readies the board for a new warp.
 	Reset()
 
+	// Warm has the host fetch the board, which is about to be used.
+	Warm()
+
 	// Check returns what the instruction has to wait for.
 	Check(instruction int) Hazard
 

@@ -8,9 +8,11 @@ import (
 	"syscall"
 
 	"github.com/tracesim/tracesim/internal/cli"
+	"github.com/tracesim/tracesim/internal/host"
 )
 
 func main() {
+	host.PreferHugeHeap()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 	os.Exit(cli.Main(ctx, os.Args[1:], os.Stdout, os.Stderr))

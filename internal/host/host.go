@@ -2,7 +2,7 @@
 package host
 
 import (
-	"sync"
+	"runtime"
 	"unsafe"
 )
 
@@ -20,33 +20,20 @@ func Make[T any](n int) []T {
 	return s
 }
 
-// Prefetch starts to bring a value into the processor's cache.
-func Prefetch[T any](p *T) { prefetch(unsafe.Pointer(p), unsafe.Sizeof(*p)) }
-
-// PrefetchAll does the same for the elements of a slice.
-func PrefetchAll[T any](s []T) {
-	prefetch(unsafe.Pointer(unsafe.SliceData(s)), uintptr(len(s))*unsafe.Sizeof(s[0]))
+// PreferHugeHeap puts the heap's next 128 MiB on large pages, which makes a simulation about 6% faster. Go has no setting
+// for that, but it reuses memory that it has freed. It is for the start of a main function.
+func PreferHugeHeap() {
+	Make[byte](128 << 20)
+	runtime.GC()
 }
 
-// Arena cuts many slices from a few large ones, so that together they can lie on large pages. Goroutines may share it.
-type Arena[T any] struct {
-	mutex sync.Mutex
-	free  []T
-	given int // in bytes
-}
+// Prefetch starts to bring a value that is needed in a moment into the processor's nearest cache.
+func Prefetch[T any](p *T) { prefetchNear(unsafe.Pointer(p), unsafe.Sizeof(*p)) }
 
-// Make returns a zeroed slice.
-func (a *Arena[T]) Make(n int) []T {
-	a.mutex.Lock()
-	defer a.mutex.Unlock()
-	size := int(unsafe.Sizeof(*new(T)))
-	if a.given += n * size; a.given < hugePage/2 {
-		return make([]T, n) // a small job would only pay for clearing a large page
-	}
-	if n > len(a.free) {
-		a.free = Make[T](max(n, 4*hugePage/size))
-	}
-	s := a.free[:n:n]
-	a.free = a.free[n:]
-	return s
+// Warm starts to bring one of many values into the processor's second cache, which can fetch more at a time.
+func Warm[T any](p *T) { prefetchFar(unsafe.Pointer(p), unsafe.Sizeof(*p)) }
+
+// WarmAll does the same for the elements of a slice.
+func WarmAll[T any](s []T) {
+	prefetchFar(unsafe.Pointer(unsafe.SliceData(s)), uintptr(len(s))*unsafe.Sizeof(s[0]))
 }

@@ -5,4 +5,7 @@ package host
 import "unsafe"
 
 //go:noescape
-func prefetch(p unsafe.Pointer, size uintptr)
+func prefetchNear(p unsafe.Pointer, size uintptr)
+
+//go:noescape
+func prefetchFar(p unsafe.Pointer, size uintptr)

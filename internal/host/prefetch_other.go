@@ -4,4 +4,6 @@ package host
 
 import "unsafe"
 
-func prefetch(unsafe.Pointer, uintptr) {}
+func prefetchNear(unsafe.Pointer, uintptr) {}
+
+func prefetchFar(unsafe.Pointer, uintptr) {}

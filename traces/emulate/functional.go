@@ -75,11 +75,8 @@ func (s *sm) runBlock(b *block, counts *tally) error {
 				}
 			}
 			index := w.path.PC
-			s.now++
-			w.step(e)
-			if counts.own[index].Count(e.Fresh, e.Enabled); s.launch.observe != nil {
-				s.launch.observe(w, index)
-			}
+			s.Step(w.slot, s.now+1)
+			counts.own[index].Count(e.Fresh, e.Enabled)
 			if e.Flags&(traces.Waits|traces.Exited|traces.Faulted) != 0 {
 				break
 			}
@@ -91,7 +88,7 @@ func (s *sm) runBlock(b *block, counts *tally) error {
 	return nil
 }
 
-// runStraight is step for all instructions up to the next that steers. Their active lanes are the same, and nobody reads their events.
+// runStraight is Step for all instructions up to the next that steers. Their active lanes are the same, and nobody reads their events.
 func (w *warp) runStraight(counts *tally) {
 	s, active, first := w.sm, w.path.Active, w.path.PC
 	s.event.Flags = 0

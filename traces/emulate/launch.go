@@ -35,7 +35,6 @@ type Launch struct {
 
 	code      []op
 	registers int // in a warp's file, which holds only those that the code uses
-	files     host.Arena[lanes.Vec]
 	sms       []*sm
 	direct    bool // stores and atomics take effect at once, and not when a window ends
 
@@ -127,7 +126,7 @@ func (s *sm) Start(slot, index int) {
 func (s *sm) furnish(b *block, slot int) {
 	l, n := s.launch, s.launch.Shape.WarpsPerBlock()
 	b.warps, b.shared = s.warps[slot*n:][:n], make([]byte, l.abi.SharedOrigin+l.SharedBytes)
-	registers := l.files.Make(n * l.registers)
+	registers := make([]lanes.Vec, n*l.registers)
 	for i := range b.warps {
 		b.warps[i] = warp{
 			sm: s, block: b, index: i, slot: slot*n + i, code: l.code, ideal: l.Ideal,
@@ -145,25 +144,15 @@ func (l *Launch) Splits() []machine.Split {
 	return convergence.Total(ledgers)
 }
 
-// Step implements traces.SM.
-func (s *sm) Step(warp int, now machine.Cycle) *traces.Event {
-	w := &s.warps[warp]
-	index := w.path.PC
-	s.now = now
-	if w.step(&s.event); s.launch.observe != nil {
-		s.launch.observe(w, index)
-	}
-	return &s.event
-}
-
 // Warm implements traces.Warmer.
 func (s *sm) Warm(warps machine.WarpSet) {
-	const mostRegisters = 24 // a window rarely sees more of one warp's
+	const mostRegisters = 40 // a window rarely sees more of one warp's
 	for i := range warps.All() {
-		host.Prefetch(&s.warps[i])
+		host.Warm(&s.warps[i])
 	}
 	for i := range warps.All() {
-		host.PrefetchAll(s.warps[i].regs[:min(s.launch.registers, mostRegisters)])
+		s.warps[i].model.Warm()
+		host.WarmAll(s.warps[i].regs[:min(s.launch.registers, mostRegisters)])
 	}
 }
 

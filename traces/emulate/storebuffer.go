@@ -14,8 +14,9 @@ type storeBuffer struct {
 	table   []int32 // an index into entries, plus one
 	entries []entry
 	copies  []lineCopy
-	bytes   []byte // the contents of copies, a line each
-	regions uint64 // a filter: the buffers that have entries, modulo 64
+	bytes   []byte    // the contents of copies, a line each
+	starts  lanes.Vec // scratch: the lines of an access
+	regions uint64    // a filter: the buffers that have entries, modulo 64
 }
 
 type entry struct {
@@ -80,22 +81,28 @@ func (b *storeBuffer) find(m laneMask, v view, high uint32, create bool, offsets
 	if create {
 		b.regions |= regionBit(high)
 	}
-	start, base := uint32(1), int32(-1) // of the previous lane's line, and of its copy
-	for lane := range m.All() {
-		if offset := v.offsets[lane]; offset&^inLine != start {
-			start, base = offset&^inLine, -1
-			if e := b.lookup(lineOf(high, offset), create); e != nil {
-				if e.ordered {
-					return 0, true
-				}
-				if e.copy < 0 {
-					e.copy = b.copyLine(e.line, v.memory[start:])
-				}
-				base = e.copy * machine.LineBytes
-			}
+	starts := &b.starts
+	lanes.Do.Affine(starts, v.offsets, math.MaxUint32&^inLine, 0, 0)
+	for rest := m; rest != 0; {
+		start := starts[rest.First()]
+		same := rest & lanes.Do.Strided(starts, start, 0)
+		rest &^= same
+		e := b.lookup(lineOf(high, start), create)
+		if e == nil {
+			continue
 		}
-		if base >= 0 {
-			offsets[lane], held = uint32(base)+v.offsets[lane]&inLine, held|1<<lane
+		if e.ordered {
+			return 0, true
+		}
+		if e.copy < 0 {
+			e.copy = b.copyLine(e.line, v.memory[start:])
+		}
+		if held |= same; same == m {
+			lanes.Do.Affine(offsets, v.offsets, inLine, 0, uint32(e.copy)*machine.LineBytes)
+			break
+		}
+		for lane := range same.All() {
+			offsets[lane] = uint32(e.copy)*machine.LineBytes + v.offsets[lane]&inLine
 		}
 	}
 	return held, false

@@ -64,10 +64,13 @@ func (w *warp) start(live laneMask) {
 	w.model.Start(&w.path, live)
 }
 
-func (w *warp) step(e *traces.Event) {
-	op, active := &w.code[w.path.PC], w.path.Active
+// Step implements traces.SM.
+func (s *sm) Step(warp int, now machine.Cycle) *traces.Event {
+	w, e := &s.warps[warp], &s.event
+	index, active := w.path.PC, w.path.Active
+	op := &w.code[index]
 	m := active & w.test(op.guard)
-	e.Active, e.Enabled, e.Fresh, e.Flags, e.Cost = active, m, active&^w.path.Repeat, 0, 0
+	s.now, e.Active, e.Enabled, e.Fresh, e.Flags, e.Cost = now, active, m, active&^w.path.Repeat, 0, 0
 	if op.steers {
 		op.run(w, m)
 	} else {
@@ -77,10 +80,13 @@ func (w *warp) step(e *traces.Event) {
 		w.path.PC++
 	}
 	if w.issued++; w.ideal && w.path.Active != 0 {
-		w.sm.control = convergence.Op{Kind: convergence.Arrive}
+		s.control = convergence.Op{Kind: convergence.Arrive}
 		w.apply(w.path.Active)
 	}
-	e.Next = w.path.PC
+	if e.Next = w.path.PC; s.launch.observe != nil {
+		s.launch.observe(w, index)
+	}
+	return e
 }
 
 // source is a 32-bit operand. Immediates and constants are spread over the lanes when they are decoded.

@@ -35,12 +35,11 @@ type set [ways]cacheLine
 // cache is a sectored, set-associative tag array. Each set is kept in order of use.
 type cache struct {
 	sets  []set
-	arena *host.Arena[set]
 	count uint64
 }
 
-func newCache(bytes int, arena *host.Arena[set]) cache {
-	return cache{arena: arena, count: uint64(max(bytes/machine.LineBytes/ways, 1))}
+func newCache(bytes int) cache {
+	return cache{count: uint64(max(bytes/machine.LineBytes/ways, 1))}
 }
 
 // mix spreads neighbouring numbers evenly: it is Fibonacci hashing.
@@ -49,7 +48,7 @@ func mix(n uint64) uint64 { return n * 0x9e3779b97f4a7c15 >> 32 }
 // touch returns a line's entry, and the line that it replaces if it is new.
 func (c *cache) touch(line uint64) (entry *cacheLine, evicted cacheLine) {
 	if c.sets == nil {
-		c.sets = c.arena.Make(int(c.count)) // small launches never use most caches
+		c.sets = make([]set, c.count) // small launches never use most caches
 	}
 	set := c.setOf(line)
 	moved := set[0]

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/tracesim/tracesim/internal/gpu"
+	"github.com/tracesim/tracesim/internal/host"
 	"github.com/tracesim/tracesim/internal/lanes"
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/traces"
@@ -77,7 +78,7 @@ func NewL1(c *gpu.Config, sm, sharedKiB int, l2 *L2, client Client) *L1 {
 		data: newDatapath(l1), reply: machine.TicksOf(l1.ReplyInterval),
 		fill: machine.TicksOf(l1.FillInterval), flit: machine.TicksOf(l1.FlitInterval),
 		localLines: firstLocalLine + uint64(sm)*machine.MaxWarps*stackLines,
-		cache:      newCache((l1.KiB-sharedKiB)<<10, l2.l1Sets),
+		cache:      newCache((l1.KiB - sharedKiB) << 10),
 		sent:       1, answered: 1, past: 1, answers: make([]cycle, 1<<bits.Len(uint(l1.Requests+4*machine.WarpSize))),
 	}
 }
@@ -116,6 +117,17 @@ func (l *L1) Used() (data, port machine.Ticks) {
 
 // Drained returns when the last request is answered.
 func (l *L1) Drained() machine.Cycle { return l.latest }
+
+// Warm has the host fetch what Begin reads.
+func (l *L1) Warm() {
+	host.WarmAll(l.posted)
+	host.WarmAll(l.waiting)
+	host.WarmAll(l.needs)
+	for _, requests := range l.outbox.current {
+		host.WarmAll(requests)
+	}
+	host.Warm(&l.returned)
+}
 
 // Begin starts a window: it reads L2's answers, and goes on with the accesses that were waiting for them.
 // What its instructions ask for is counted in accesses.

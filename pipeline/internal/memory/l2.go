@@ -28,7 +28,6 @@ type L2 struct {
 	places   []place   // by slice number, twice over
 	shards   []shard
 	outboxes []*outbox
-	l1Sets   *host.Arena[set] // of the launch
 }
 
 type place struct {
@@ -54,12 +53,11 @@ func NewL2(c *gpu.Config) *L2 {
 		fillCost: machine.TicksOf(c.L2.FillInterval), writeCost: machine.TicksOf(c.L2.WriteInterval), atomicCost: machine.TicksOf(c.L2.AtomicInterval),
 		columns: make([][]slice, c.L2.Slices/c.L2.Partitions),
 	}
-	sets := new(host.Arena[set])
 	for i := range l2.columns {
 		l2.columns[i] = make([]slice, c.L2.Partitions)
 		for side := range l2.columns[i] {
 			s := &l2.columns[i][side]
-			s.cache, s.channels = newCache(c.L2.KiB<<10/c.L2.Slices, sets), make([]channel, c.DRAM.Channels)
+			s.cache, s.channels = newCache(c.L2.KiB<<10/c.L2.Slices), make([]channel, c.DRAM.Channels)
 		}
 	}
 	return l2
@@ -68,7 +66,6 @@ func NewL2(c *gpu.Config) *L2 {
 // Start begins a launch that is served in a number of shards. The cache keeps its contents.
 func (c *L2) Start(shards int, now, window cycle) {
 	c.shards, c.outboxes, c.places = make([]shard, shards), nil, nil
-	c.l1Sets = new(host.Arena[set])
 	for i := range c.shards {
 		c.shards[i].series = series.New(now, window)
 	}

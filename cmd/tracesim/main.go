@@ -12,7 +12,7 @@ import (
 )
 
 func main() {
-	host.PreferHugeHeap()
+	host.PrepareHeap()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 	os.Exit(cli.Main(ctx, os.Args[1:], os.Stdout, os.Stderr))

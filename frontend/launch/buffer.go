@@ -76,7 +76,7 @@ func (s bufferSpec) check(name string) (b Buffer, err error) {
 		if err != nil {
 			return b, Blame("value", err)
 		}
-		b.generate = repeat(bits)
+		b.generate = repeat(b.Type, bits)
 	case "values":
 		if len(s.Values) != b.Count {
 			return b, blamef("values", "there are %d values for a count of %d", len(s.Values), b.Count)
@@ -145,5 +145,5 @@ func (s bufferSpec) random(t Type) (generator, error) {
 	if high.Cmp(low) <= 0 {
 		return nil, errEmptyRange
 	}
-	return randomIntegers(seed, low64(low), low64(new(big.Int).Sub(high, low))), nil
+	return randomIntegers(t, seed, low64(low), low64(new(big.Int).Sub(high, low))), nil
 }

@@ -17,8 +17,22 @@ import (
 	"github.com/tracesim/tracesim/internal/lanes"
 )
 
-// generator computes the bits of the elements from first on.
-type generator func(out []uint64, first int)
+// generator fills dst with the elements from first on.
+type generator func(dst []byte, first int)
+
+// inBatches makes a generator of a function that computes the elements' bits.
+func inBatches(t Type, compute func(out []uint64, first int)) generator {
+	const batch = 2048
+	return func(dst []byte, first int) {
+		scratch := make([]uint64, batch)
+		for part := range slices.Chunk(dst, batch*t.Size) {
+			values := scratch[:len(part)/t.Size]
+			compute(values, first)
+			t.put(part, values)
+			first += batch
+		}
+	}
+}
 
 // Fill writes the buffer's first contents into dst, which is zero, on up to workers goroutines.
 // It needs the file for the addresses of the buffers that this one points to.
@@ -46,17 +60,12 @@ func (f *File) Fill(ctx context.Context, b Buffer, dst []byte, workers int) erro
 }
 
 func (b Buffer) compute(ctx context.Context, dst []byte, workers int) error {
-	const share, batch = 1 << 18, 2048
+	const share = 1 << 18
 	var group errgroup.Group
 	group.SetLimit(workers)
 	for start := 0; start < b.Count && ctx.Err() == nil; start += share {
 		group.Go(func() error {
-			scratch := make([]uint64, batch)
-			for i := start; i < min(start+share, b.Count); i += batch {
-				values := scratch[:min(batch, b.Count-i)]
-				b.generate(values, i)
-				b.Type.put(dst[i*b.Type.Size:], values)
-			}
+			b.generate(dst[start*b.Type.Size:min(start+share, b.Count)*b.Type.Size], start)
 			return nil
 		})
 	}
@@ -64,28 +73,28 @@ func (b Buffer) compute(ctx context.Context, dst []byte, workers int) error {
 	return ctx.Err()
 }
 
-func repeat(bits uint64) generator {
-	return func(out []uint64, _ int) {
+func repeat(t Type, bits uint64) generator {
+	return inBatches(t, func(out []uint64, _ int) {
 		for i := range out {
 			out[i] = bits
 		}
-	}
+	})
 }
 
 func counting(t Type) generator {
 	float := t.isFloat()
-	return func(out []uint64, first int) {
+	return inBatches(t, func(out []uint64, first int) {
 		for i := range out {
 			if out[i] = uint64(first + i); float {
 				out[i] = t.round(float64(first + i))
 			}
 		}
-	}
+	})
 }
 
 // randomIntegers draws from low to low+span-1. A span of zero is all 2^64 values.
-func randomIntegers(seed, low, span uint64) generator {
-	return func(out []uint64, first int) {
+func randomIntegers(t Type, seed, low, span uint64) generator {
+	return inBatches(t, func(out []uint64, first int) {
 		for i := range out {
 			if z := lanes.SplitMix64(seed<<32 + uint64(first+i)); span&(span-1) == 0 {
 				out[i] = low + z&(span-1)
@@ -93,25 +102,22 @@ func randomIntegers(seed, low, span uint64) generator {
 				out[i] = low + z%span
 			}
 		}
-	}
+	})
 }
 
 func randomFloats(t Type, seed uint64, low, high float64) generator {
-	return func(out []uint64, first int) {
-		state := seed<<32 + uint64(first)
-		if t.Size != 4 {
+	if t.Size != 4 {
+		return inBatches(t, func(out []uint64, first int) {
 			for i := range out {
-				out[i] = t.round(lanes.Draw(state+uint64(i), low, high-low))
+				out[i] = t.round(lanes.Draw(seed<<32+uint64(first+i), low, high-low))
 			}
-			return
-		}
+		})
+	}
+	return func(dst []byte, first int) {
 		drawn := new(lanes.Vec)
-		for run := range slices.Chunk(out, len(drawn)) {
-			lanes.Do.Uniform(drawn, state, low, high-low)
-			for i := range run {
-				run[i] = uint64(drawn[i])
-			}
-			state += uint64(len(run))
+		for ; len(dst) > 0; first += len(drawn) {
+			lanes.Do.Uniform(drawn, seed<<32+uint64(first), low, high-low)
+			dst = dst[copy(dst, drawn.Bytes()[:]):]
 		}
 	}
 }

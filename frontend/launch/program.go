@@ -1,7 +1,6 @@
 package launch
 
 import (
-	"encoding/binary"
 	"fmt"
 	"maps"
 	"slices"
@@ -45,12 +44,6 @@ func (c Contents) buffer(name string) (Buffer, error) {
 		return Buffer{}, err
 	}
 	b, err := bufferSpec{Type: c.Type, Count: len(c.Bytes) / t.Size}.check(name)
-	b.generate = func(out []uint64, first int) {
-		for i := range out {
-			var word [8]byte
-			copy(word[:t.Size], c.Bytes[(first+i)*t.Size:])
-			out[i] = binary.LittleEndian.Uint64(word[:])
-		}
-	}
+	b.generate = func(dst []byte, first int) { copy(dst, c.Bytes[first*t.Size:]) }
 	return b, err
 }

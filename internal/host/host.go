@@ -3,6 +3,7 @@ package host
 
 import (
 	"runtime"
+	"runtime/debug"
 	"unsafe"
 )
 
@@ -20,9 +21,14 @@ func Make[T any](n int) []T {
 	return s
 }
 
-// PreferHugeHeap puts the heap's next 128 MiB on large pages, which makes a simulation about 6% faster. Go has no setting
+// ballast is never touched, and so takes no memory. It spares a short run the many collections of a heap that grows from nothing.
+var ballast []byte
+
+// PrepareHeap puts the heap's next 128 MiB on large pages, which makes a simulation about 6% faster. Go has no setting
 // for that, but it reuses memory that it has freed. It is for the start of a main function.
-func PreferHugeHeap() {
+func PrepareHeap() {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	ballast = make([]byte, 32<<20)
 	Make[byte](128 << 20)
 	runtime.GC()
 }

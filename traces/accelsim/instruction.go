@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	opcodePattern   = regexp.MustCompile(`^[A-Z][\w.]{0,255}$`)
+	opcodePattern   = regexp.MustCompile(`^[A-Z][\w.]*$`)
 	registerPattern = regexp.MustCompile(`^U?(R(\d{1,3}|Z)|P(\d|T))$`)
 
 	// constants are the registers that tracers number and listings name.
@@ -54,7 +54,7 @@ func splitKey(key []byte) (opcode string, operands []string, results int, err er
 		name, isResult := strings.CutSuffix(word, "=")
 		switch {
 		case !isResult && opcode == "":
-			if opcode = name; !opcodePattern.MatchString(name) {
+			if opcode = name; len(name) > 256 || !opcodePattern.MatchString(name) {
 				return "", nil, 0, fmt.Errorf("%s is not an opcode", excerpt([]byte(name)))
 			}
 			results = len(operands)

@@ -229,6 +229,14 @@ func localOffset(address uint32, lane int) uint32 {
 	return (machine.StackTop-1-address)/4*localRow + 4*uint32(lane) + address%4
 }
 
+// For an aligned word, localOffset is address × rowsDown + firstRow.
+var rowsDown, firstRow = func() (factors, addends lanes.Vec) {
+	for lane := range machine.WarpSize {
+		factors[lane], addends[lane] = 1<<32-localRow/4, localOffset(0, lane)
+	}
+	return factors, addends
+}()
+
 // inLocal grows the stack on demand.
 func (a *access) inLocal(w *warp, m laneMask, addresses *lanes.Vec, o *operands) {
 	offsets, limit := &w.sm.temp[0], w.sm.launch.StackBytes
@@ -236,15 +244,22 @@ func (a *access) inLocal(w *warp, m laneMask, addresses *lanes.Vec, o *operands)
 	if !a.check(w, m, machine.Local, offsets, limit, 0) {
 		return
 	}
-	deepest := uint32(0)
-	for lane := range m.All() {
-		offsets[lane] = localOffset(addresses[lane], lane)
-		deepest = max(deepest, offsets[lane])
+	if a.size >= 4 {
+		lanes.Do.MulAdd(offsets, addresses, &rowsDown, &firstRow)
+	} else {
+		for lane := range m.All() {
+			offsets[lane] = localOffset(addresses[lane], lane)
+		}
 	}
-	if need := machine.RoundUp(int(deepest)+1, localRow); need > len(w.local) {
-		w.local = append(w.local, make([]byte, need-len(w.local))...)
+	if len(w.local) == 0 || m&^lanes.Do.Within(offsets, uint32(len(w.local)-1), 0) != 0 {
+		deepest := 0
+		for lane := range m.All() {
+			deepest = max(deepest, int(offsets[lane]))
+		}
+		w.local = append(w.local, make([]byte, machine.RoundUp(deepest+1, localRow)-len(w.local))...)
 	}
-	a.transfer(w, m, view{w.local, offsets, -localRow, false}, o)
+	inOneRow := a.size == 4 && m == machine.AllLanes && lanes.Do.Strided(offsets, offsets[0], 4) == m
+	a.transfer(w, m, view{w.local, offsets, -localRow, inOneRow}, o)
 }
 
 func (a *access) inGlobal(w *warp, m laneMask, at *traces.Access, o *operands) {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/tracesim/tracesim/internal/lanes"
 	"github.com/tracesim/tracesim/internal/softfloat"
 )
 
@@ -77,6 +78,12 @@ func (d *decoder) integerOf(e element) (wide, func(bits uint64) (magnitude uint6
 func convert(to wideDest, from wide, f func(bits uint64) uint64) step {
 	return func(w *warp, m laneMask) {
 		low, high, a := &w.regs[to.low], &w.regs[to.high], w.readWide(from)
+		if first := a.At(m.First()); m&^lanes.Do.Strided(a.Low, uint32(first), 0) == 0 && m&^lanes.Do.Strided(a.High, uint32(first>>32), 0) == 0 {
+			v := f(first)
+			w.fill(to.low, m, uint32(v))
+			w.fill(to.high, m, uint32(v>>32))
+			return
+		}
 		for lane := range m.All() {
 			v := f(a.At(lane))
 			low[lane], high[lane] = uint32(v), uint32(v>>32)
@@ -90,6 +97,8 @@ func f2f(d *decoder) step {
 	whole := d.in.Base() == "FRND" || d.in.Has("ROUND", "TRUNC", "FLOOR", "CEIL")
 	mode, flushes, saturates, format := d.rounding(), d.has("FTZ"), d.has("SAT"), floatFormats[toType]
 	to, a := d.result(toType), d.floatOf(fromType, flushes)
+	toDouble, fromDouble, flushesResult := toType == "F64", fromType == "F64", flushes && toType == "F32"
+	native := toType == "F32" && (whole && !fromDouble || mode == softfloat.Nearest) // the host's conversion rounds alike
 	return convert(to, a.bits, func(bits uint64) uint64 {
 		v := a.value(bits)
 		if whole {
@@ -99,12 +108,14 @@ func f2f(d *decoder) step {
 			v = saturate(v)
 		}
 		switch {
-		case toType == "F64":
+		case toDouble:
 			return math.Float64bits(v)
-		case fromType == "F64" && math.IsNaN(v):
+		case fromDouble && math.IsNaN(v):
 			return format.KeepNaN(v)
-		case flushes && toType == "F32":
+		case flushesResult:
 			return format.Flush(format.Round(v, mode))
+		case native:
+			return uint64(fromFloat(v))
 		}
 		return format.Round(v, mode)
 	})
@@ -140,10 +151,10 @@ func i2f(d *decoder) step {
 	toType, fromType := d.types()
 	mode, format, to := d.rounding(), floatFormats[toType], d.result(toType)
 	a, split := d.integerOf(integerType(fromType))
-	double, quick := toType == "F64", toType == "F32" && mode == softfloat.Nearest
+	double, quick := toType == "F64", toType == "F32"
 	return convert(to, a, func(bits uint64) uint64 {
 		magnitude, negative := split(bits)
-		if quick && magnitude <= math.MaxUint32 {
+		if quick && (magnitude < 1<<24 || magnitude <= math.MaxUint32 && mode == softfloat.Nearest) {
 			return uint64(math.Float32bits(float32(uint32(magnitude))) | bitIf(negative)<<31)
 		}
 		rounded, odd := softfloat.FromInteger(magnitude, negative, mode)

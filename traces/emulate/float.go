@@ -194,11 +194,14 @@ func exp2(x float64) float64 {
 		return math.Exp2(x)
 	}
 	whole := math.RoundToEven(x)
-	r := (x - whole) * math.Ln2
-	sum := 1.0
-	for _, inverse := range [...]float64{1. / 8, 1. / 7, 1. / 6, 1. / 5, 1. / 4, 1. / 3, 1. / 2, 1} {
-		sum = 1 + float64(sum*float64(r*inverse))
-	}
+	r := float64((x - whole) * math.Ln2)
+	// The Taylor series, in pairs of terms that do not wait for each other. Explicit conversions keep the compiler from fusing.
+	r2 := float64(r * r)
+	r4 := float64(r2 * r2)
+	pair := func(a, b, x float64) float64 { return a + float64(b*x) }
+	low := pair(1+r, pair(1./2, 1./6, r), r2)
+	high := pair(pair(1./24, 1./120, r), pair(1./720, 1./5040, r), r2)
+	sum := pair(low, pair(high, 1./40320, r4), r4)
 	return sum * math.Float64frombits(uint64(1023+int(whole))<<52)
 }
 

@@ -87,6 +87,10 @@ func (a *access) gather(m laneMask, v view, to *[4]*lanes.Vec) {
 		for lane := range m.All() {
 			out[lane] = extend(uint32(binary.LittleEndian.Uint16(v.memory[v.offsets[lane]:])), 16, a.signed)
 		}
+	case m == machine.AllLanes && v.offsets[0] == v.offsets[machine.WarpSize-1] && lanes.Do.Strided(v.offsets, v.offsets[0], 0) == m:
+		for i, out := range to[:a.size/4] {
+			lanes.Do.Fill(out, lanes.Words(v.memory)[(v.offsets[0]+uint32(i*v.wordStep))/4])
+		}
 	case a.size == 16 && v.wordStep == 4 && m == machine.AllLanes:
 		lanes.Do.GatherQuads(*to, v.memory, v.offsets)
 	default:

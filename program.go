@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/tracesim/tracesim/frontend"
-	"github.com/tracesim/tracesim/frontend/launch"
+	"github.com/tracesim/tracesim/internal/launch"
 	"github.com/tracesim/tracesim/internal/simulate"
 	"github.com/tracesim/tracesim/stats"
 )

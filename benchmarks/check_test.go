@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/tracesim/tracesim"
-	"github.com/tracesim/tracesim/frontend/launch"
+	"github.com/tracesim/tracesim/internal/launch"
 	"github.com/tracesim/tracesim/internal/simtest"
 	"github.com/tracesim/tracesim/internal/simulate"
 )

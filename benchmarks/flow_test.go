@@ -12,7 +12,7 @@ import (
 
 	"github.com/tracesim/tracesim/convergence"
 	"github.com/tracesim/tracesim/frontend"
-	"github.com/tracesim/tracesim/frontend/launch"
+	"github.com/tracesim/tracesim/internal/launch"
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/internal/sass"
 	"github.com/tracesim/tracesim/internal/simtest"

@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tracesim/tracesim/internal/display"
+	"github.com/tracesim/tracesim/internal/tape"
 	"github.com/tracesim/tracesim/stats"
 	"github.com/tracesim/tracesim/traces/accelsim"
 	"github.com/tracesim/tracesim/traces/native"
-	"github.com/tracesim/tracesim/traces/tape"
 )
 
 func traceCommand() *cobra.Command {

@@ -11,8 +11,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/tracesim/tracesim/frontend/launch"
 	"github.com/tracesim/tracesim/internal/gpu"
+	"github.com/tracesim/tracesim/internal/launch"
 	"github.com/tracesim/tracesim/stats"
 	"github.com/tracesim/tracesim/traces/accelsim"
 	"github.com/tracesim/tracesim/traces/native"

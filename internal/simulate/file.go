@@ -7,13 +7,13 @@ import (
 	"fmt"
 
 	"github.com/tracesim/tracesim/convergence"
-	"github.com/tracesim/tracesim/frontend/launch"
+	"github.com/tracesim/tracesim/internal/launch"
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/internal/sass"
+	"github.com/tracesim/tracesim/internal/tape"
 	"github.com/tracesim/tracesim/internal/textfile"
 	"github.com/tracesim/tracesim/stats"
 	"github.com/tracesim/tracesim/traces/emulate"
-	"github.com/tracesim/tracesim/traces/tape"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tracesim/tracesim/frontend/launch"
+	"github.com/tracesim/tracesim/internal/launch"
 	"github.com/tracesim/tracesim/internal/sass"
 	"github.com/tracesim/tracesim/traces"
 	"github.com/tracesim/tracesim/traces/emulate"

@@ -10,10 +10,10 @@ import (
 	"github.com/tracesim/tracesim/internal/gpu"
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/internal/sample"
+	"github.com/tracesim/tracesim/internal/tape"
 	"github.com/tracesim/tracesim/pipeline"
 	"github.com/tracesim/tracesim/stats"
 	"github.com/tracesim/tracesim/traces"
-	"github.com/tracesim/tracesim/traces/tape"
 )
 
 // input yields launches.

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tracesim/tracesim/frontend/launch"
 	"github.com/tracesim/tracesim/internal/display"
+	"github.com/tracesim/tracesim/internal/launch"
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/internal/sample"
 	"github.com/tracesim/tracesim/pipeline"

@@ -10,13 +10,13 @@ import (
 	"runtime"
 
 	"github.com/tracesim/tracesim/frontend"
-	"github.com/tracesim/tracesim/frontend/launch"
+	"github.com/tracesim/tracesim/internal/launch"
 	"github.com/tracesim/tracesim/internal/sass"
+	"github.com/tracesim/tracesim/internal/tape"
 	"github.com/tracesim/tracesim/pipeline"
 	"github.com/tracesim/tracesim/stats"
 	"github.com/tracesim/tracesim/traces"
 	"github.com/tracesim/tracesim/traces/emulate"
-	"github.com/tracesim/tracesim/traces/tape"
 )
 
 // Options are the choices that an input leaves open. The zero value of each is its default.

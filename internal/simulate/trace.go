@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/internal/tape"
 	"github.com/tracesim/tracesim/internal/textfile"
 	"github.com/tracesim/tracesim/traces/accelsim"
 	"github.com/tracesim/tracesim/traces/native"
-	"github.com/tracesim/tracesim/traces/tape"
 )
 
 // IsTrace reports whether a path names a native trace, which is known by its contents, or an Accel-Sim trace, known by its name.

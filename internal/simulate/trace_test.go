@@ -8,10 +8,10 @@ import (
 	"testing"
 
 	"github.com/tracesim/tracesim/internal/simulate"
+	"github.com/tracesim/tracesim/internal/tape"
 	"github.com/tracesim/tracesim/stats"
 	"github.com/tracesim/tracesim/traces/accelsim"
 	"github.com/tracesim/tracesim/traces/native"
-	"github.com/tracesim/tracesim/traces/tape"
 )
 
 func must(t *testing.T, err error) {

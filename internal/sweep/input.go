@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/tracesim/tracesim/frontend/launch"
+	"github.com/tracesim/tracesim/internal/launch"
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/internal/simulate"
+	"github.com/tracesim/tracesim/internal/tape"
 	"github.com/tracesim/tracesim/stats"
 	"github.com/tracesim/tracesim/traces/accelsim"
 	"github.com/tracesim/tracesim/traces/native"
-	"github.com/tracesim/tracesim/traces/tape"
 )
 
 // input is a launch file or a trace, as planning sees it.

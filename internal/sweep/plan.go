@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tracesim/tracesim/frontend/launch"
 	"github.com/tracesim/tracesim/internal/gpu"
+	"github.com/tracesim/tracesim/internal/launch"
 	"github.com/tracesim/tracesim/internal/simulate"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tracesim/tracesim/frontend/launch"
+	"github.com/tracesim/tracesim/internal/launch"
 	"github.com/tracesim/tracesim/internal/machine"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tracesim/tracesim/frontend/launch"
+	"github.com/tracesim/tracesim/internal/launch"
 	"github.com/tracesim/tracesim/internal/simtest"
 	"github.com/tracesim/tracesim/internal/simulate"
 	"github.com/tracesim/tracesim/stats"

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/tracesim/tracesim/internal/machine"
-	"github.com/tracesim/tracesim/traces/tape"
+	"github.com/tracesim/tracesim/internal/tape"
 )
 
 const (

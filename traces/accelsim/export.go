@@ -11,7 +11,7 @@ import (
 
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/internal/staged"
-	"github.com/tracesim/tracesim/traces/tape"
+	"github.com/tracesim/tracesim/internal/tape"
 )
 
 // The windows of an export lie below all buffers. Accel-Sim needs the local one above the shared one.

@@ -10,10 +10,10 @@ import (
 
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/internal/simtest"
+	"github.com/tracesim/tracesim/internal/tape"
+	"github.com/tracesim/tracesim/internal/tape/tapetest"
 	"github.com/tracesim/tracesim/traces"
 	"github.com/tracesim/tracesim/traces/accelsim"
-	"github.com/tracesim/tracesim/traces/internal/tapetest"
-	"github.com/tracesim/tracesim/traces/tape"
 )
 
 // export runs a kernel, and returns the file that it is exported as.

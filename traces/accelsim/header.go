@@ -9,7 +9,7 @@ import (
 
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/internal/sass"
-	"github.com/tracesim/tracesim/traces/tape"
+	"github.com/tracesim/tracesim/internal/tape"
 )
 
 // newestVersion is the last of the tracer's versions whose lines are known. Forks use higher numbers for other layouts.

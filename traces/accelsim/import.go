@@ -8,7 +8,7 @@ import (
 
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/internal/sass"
-	"github.com/tracesim/tracesim/traces/tape"
+	"github.com/tracesim/tracesim/internal/tape"
 )
 
 // Finder returns a listing's kernel by its name, in the build for an architecture.

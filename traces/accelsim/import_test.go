@@ -15,11 +15,11 @@ import (
 	"github.com/tracesim/tracesim/internal/sass"
 	"github.com/tracesim/tracesim/internal/simtest"
 	"github.com/tracesim/tracesim/internal/simulate"
+	"github.com/tracesim/tracesim/internal/tape"
+	"github.com/tracesim/tracesim/internal/tape/tapetest"
 	"github.com/tracesim/tracesim/stats"
 	"github.com/tracesim/tracesim/traces"
 	"github.com/tracesim/tracesim/traces/accelsim"
-	"github.com/tracesim/tracesim/traces/internal/tapetest"
-	"github.com/tracesim/tracesim/traces/tape"
 )
 
 const exit = "00f0 ffffffff 0 EXIT 0 0 0"

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/internal/sass"
-	"github.com/tracesim/tracesim/traces/tape"
+	"github.com/tracesim/tracesim/internal/tape"
 )
 
 // site is one static instruction of a trace.

@@ -8,7 +8,7 @@ import (
 	"github.com/tracesim/tracesim/frontend"
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/internal/sass"
-	"github.com/tracesim/tracesim/traces/tape"
+	"github.com/tracesim/tracesim/internal/tape"
 )
 
 // header describes a launch. It has types of its own, so that a change elsewhere cannot change the format.

@@ -16,9 +16,9 @@ import (
 	"github.com/tracesim/tracesim/internal/sass"
 	"github.com/tracesim/tracesim/internal/simtest"
 	"github.com/tracesim/tracesim/internal/simulate"
-	"github.com/tracesim/tracesim/traces/internal/tapetest"
+	"github.com/tracesim/tracesim/internal/tape"
+	"github.com/tracesim/tracesim/internal/tape/tapetest"
 	"github.com/tracesim/tracesim/traces/native"
-	"github.com/tracesim/tracesim/traces/tape"
 )
 
 // The files in this folder are recordings of corpus cases. They are never written again.

@@ -14,7 +14,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/tracesim/tracesim/internal/machine"
-	"github.com/tracesim/tracesim/traces/tape"
+	"github.com/tracesim/tracesim/internal/tape"
 )
 
 type writer struct {

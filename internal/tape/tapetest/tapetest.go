@@ -12,8 +12,8 @@ import (
 	"github.com/tracesim/tracesim/internal/sass"
 	"github.com/tracesim/tracesim/internal/simtest"
 	"github.com/tracesim/tracesim/internal/simulate"
+	"github.com/tracesim/tracesim/internal/tape"
 	"github.com/tracesim/tracesim/traces"
-	"github.com/tracesim/tracesim/traces/tape"
 )
 
 // Limits are roomy for a test, and tight enough for fuzzing.

@@ -22,7 +22,7 @@ func Make[T any](n int) []T {
 }
 
 // ballast is never touched, and so takes no memory. It spares a short run the many collections of a heap that grows from nothing.
-var ballast []byte
+var ballast []byte //nolint:unused // to be held is its use
 
 // PrepareHeap puts the heap's next 128 MiB on large pages, which makes a simulation about 6% faster. Go has no setting
 // for that, but it reuses memory that it has freed. It is for the start of a main function.

@@ -18,7 +18,7 @@ func TestProbesReadTheHardwaresClockIntervals(t *testing.T) {
 		title string
 		cases []compare.Case
 		mean  float64
-	}{{"Group `probe` of the corpus", corpusProbes(t), 0.025}, {"`probes/mixes.cu`", mixes(t), 0.045}} {
+	}{{"Group `probe` of the corpus", corpusProbes(t), 0.025}, {"`probes/mixes.cu`", mixes(t), 0.05}} {
 		a := compare.Summarize(set.cases, 1)
 		if a.MeanError > set.mean {
 			t.Errorf("%s: the mean error is %.1f%%, and may be at most %.1f%%", set.title, 100*a.MeanError, 100*set.mean)

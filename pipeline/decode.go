@@ -107,6 +107,9 @@ func (o *op) setClass(in *sass.Instruction, c *gpu.Config) {
 	}
 	o.unit, o.latency, o.perValue = unit(slices.Index(unitNames[:], row.Unit)), row.Latency, row.PerValue
 	o.interval, o.adu, o.lsu = machine.TicksOf(row.Interval), machine.TicksOf(row.ADU), row.LSU
+	if o.class == sass.Match && in.Has("U64") {
+		o.adu *= 2
+	}
 	o.freeze, o.shadow = row.Freeze, row.Shadow
 	o.busy = o.interval.Cycles()
 }
@@ -137,6 +140,8 @@ func (o *op) setAccess(in *sass.Instruction) {
 		Bypass:  in.Has("BYPASS", "CG", "CV") || in.Has("STRONG", "MMIO") && in.Has("GPU", "SYS"),
 		Copies:  o.class == sass.Copy,
 		Merges:  in.Has("POPC"),
+		Floats:  in.AtomicFloats() != "",
+		Doubles: in.Has("F64", "CAS", "CAST"),
 	}
 	if in.Opcode == "LDSM" || in.Opcode == "STSM" {
 		o.access.Size, o.access.Rows = 16, true

@@ -47,12 +47,14 @@ func (s *sm) startProduct(core *subCore, w *warp, op *op, now cycle) {
 // enqueue times an instruction that waits in a queue for its unit.
 func (s *sm) enqueue(core *subCore, w *warp, op *op, e *traces.Event, now cycle) {
 	core.borrowRegisters(op, now)
-	if op.unit == unitLG {
+	// A generic access that reaches only shared memory skips the cache.
+	shared := op.space == sass.SharedAccess || op.space == sass.GenericAccess && e.Enabled != 0 && e.Access.Lanes[machine.Shared] == e.Enabled
+	if op.unit == unitLG && !shared {
 		s.accessGlobal(core, w, op, e, now)
 		return
 	}
 	var leaves, done cycle
-	if op.space == sass.SharedAccess {
+	if shared {
 		leaves, done = s.accessShared(w, op, e, now, core.sendOperands(op, now))
 	} else {
 		leaves, done = s.serve(core, op, e, now)
@@ -60,7 +62,7 @@ func (s *sm) enqueue(core *subCore, w *warp, op *op, e *traces.Event, now cycle)
 	core.queue(op.unit).push(leaves)
 	core.throttle(op.unit, now+1, s.end)
 	if op.Holds {
-		w.board.Issue(w.next, scoreboard.Short, leaves+op.transfer+s.config.L1.ReadLatency, done)
+		w.board.Issue(w.next, op.unit.producer(), leaves+op.transfer+s.config.L1.ReadLatency, done)
 	}
 	w.served = done
 }

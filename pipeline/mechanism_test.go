@@ -123,3 +123,28 @@ func TestIndexedConstantMissesOnEachNewLineOnly(t *testing.T) {
 		}
 	}
 }
+
+func TestGenericLoadSkipsTheCacheOnlyForSharedMemory(t *testing.T) {
+	for address, want := range map[string]int64{"MOV R10, RZ\nS2R R11, SR_SWINHI # w1\n": 25, "MOV R10, R6\nMOV R11, R7\n": 31} {
+		if got, _ := waitOf(t, address+"LD.E R8, [R10.64] # m1 w1\nLD.E R8, [R10.64] # m1 w1\nNOP # m1"); got != want {
+			t.Errorf("after %q a load takes %d cycles, want %d", address, got, want)
+		}
+	}
+}
+
+func TestLinesShareASliceInAlternateRunsOf256Bytes(t *testing.T) {
+	for offset, shared := range map[int]bool{128: true, 256: false, 512: true, 768: false} {
+		code := fmt.Sprintf("LDG.E R9, [R6.64]\nLDG.E R8, [R6.64+%#x] # w1\nNOP # m1", offset)
+		if cycles, _ := waitOf(t, code, "l2.partitions=1", "l2.read_interval=1000"); cycles > 1000 != shared {
+			t.Errorf("a read %d bytes after another takes %d cycles", offset, cycles)
+		}
+	}
+}
+
+func TestOnlyALoadThatIsCachedTakesTheBanksForItsFill(t *testing.T) {
+	for load, passes := range map[string]float64{"LDG.E": 2, "LDG.E.STRONG.GPU": 1} {
+		if got := busy(t, simtest.Kernel{Code: simtest.Prologue + load + " R8, [R2.64] # w1\nEXIT # m1"}, "l1", "class.read_special.lsu=0"); got != passes {
+			t.Errorf("%s takes %.2f passes, want %.0f", load, got, passes)
+		}
+	}
+}

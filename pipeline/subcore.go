@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/tracesim/tracesim/internal/machine"
+	"github.com/tracesim/tracesim/scoreboard"
 )
 
 // unit is where a sub-core sends an instruction: a pipe that takes one every so often, or a queue.
@@ -38,6 +39,14 @@ func (u unit) throttle() machine.Stall {
 		return machine.MIOThrottle
 	}
 	return machine.MathPipeThrottle
+}
+
+// producer returns the kind of hazard that a queue's instructions cause.
+func (u unit) producer() scoreboard.Producer {
+	if u == unitLG {
+		return scoreboard.Long
+	}
+	return scoreboard.Short
 }
 
 // gate is something that is closed to new instructions for stretches of time. It keeps their total,

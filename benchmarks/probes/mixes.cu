@@ -56,6 +56,34 @@ WORD(f2f64, "{ .reg .f64 d; cvt.f64.f32 d, %1; add.f64 d, d, 0d3fe0000000000001;
 WORD(shfl, "shfl.sync.bfly.b32 %0, %1, 1, 31, -1;")
 WORD(redux, "redux.sync.add.u32 %0, %1, -1;")
 WORD(ldc, "{ .reg .b64 a; mov.u64 a, table; .reg .b64 o; cvt.u64.u32 o, %1; add.u64 a, a, o; ld.const.u32 %0, [a]; }")
+WORD(ballot, "{ .reg .pred p; setp.ne.u32 p, %1, %3; vote.sync.ballot.b32 %0, p, -1; }")
+WORD(any, "{ .reg .pred p; setp.ne.u32 p, %1, %3; vote.sync.any.pred p, p, -1; selp.b32 %0, %2, %3, p; }")
+WORD(match_all, "match.all.sync.b32 %0, %1, -1;")
+WORD(match64, "{ .reg .b64 v; mov.b64 v, {%1, %3}; match.any.sync.b64 %0, v, -1; }")
+WORD(shfl_lane, "shfl.sync.idx.b32 %0, %2, %1, 31, -1;")
+WORD(movm, "movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;")
+WORD(brev, "{ .reg .b32 t; xor.b32 t, %1, %2; brev.b32 %0, t; }")
+WORD(frnd, "{ .reg .f32 t; add.f32 t, %1, %3; cvt.rmi.f32.f32 %0, t; }")
+WORD(f2h, "{ .reg .b16 h; cvt.rz.f16.f32 h, %1; mov.b32 %0, {h, h}; }")
+WORD(i2f, "cvt.rp.f32.u32 %0, %1;")
+WORD(byte2f, "cvt.rn.f32.s8 %0, %1;")
+WORD(ex2_halves, "ex2.approx.f16x2 %0, %1;")
+WORD(divide, "{ .reg .f32 t; add.f32 t, %1, 0f3f800000; div.rn.f32 %0, 0f40000000, t; }")
+WORD(hset2, "set.lt.f16x2.f16x2 %0, %1, %2;")
+WORD(bfma2, "fma.rn.bf16x2 %0, %1, %2, %3;")
+WORD(sad, "sad.u32 %0, %1, %2, %3;")
+WORD(sad4, "vabsdiff4.u32.u32.u32.add %0, %1, %2, %3;")
+WORD(iabs, "{ .reg .b32 t; mad.lo.s32 t, %1, %2, %3; abs.s32 %0, t; }")
+WORD(add_min, "{ .reg .b32 t; add.s32 t, %1, %3; min.s32 %0, t, %2; }")
+WORD(s2r, "{ .reg .b32 t; mov.u32 t, %%warpid; lop3.b32 %0, t, %1, %2, 0x6a; }")
+WORD(cs2r, "{ .reg .b32 t; mov.u32 t, %%clock; lop3.b32 %0, t, %1, %2, 0x6a; }")
+WORD(bar, "{ bar.sync 0; lop3.b32 %0, %1, %2, %3, 0x6a; }")
+WORD(bar_count, "{ .reg .pred p; setp.ne.u32 p, %1, %3; bar.red.popc.u32 %0, 0, p; }")
+WORD(fence_block, "{ membar.cta; lop3.b32 %0, %1, %2, %3, 0x6a; }")
+WORD(fence_gpu, "{ membar.gl; lop3.b32 %0, %1, %2, %3, 0x6a; }")
+PAIR(i2d, "{ .reg .b32 l, h; mov.b64 {l, h}, %1; cvt.rn.f64.s32 %0, h; }")
+PAIR(l2f, "{ .reg .f32 f; cvt.rn.f32.s64 f, %1; mov.b64 %0, {f, f}; }")
+PAIR(drcp, "rcp.approx.ftz.f64 %0, %1;")
 PAIR(wide, "{ .reg .b32 l, h; mov.b64 {l, h}, %1; mad.wide.s32 %0, h, 12, %2; }")
 PAIR(wide_only, "{ .reg .b32 l, h; mov.b64 {l, h}, %1; mul.wide.u32 %0, h, l; }")
 PAIR(add64, "add.u64 %0, %1, %2;")
@@ -86,6 +114,27 @@ ACCESS(sts, box, l, "st.volatile.shared.u32 [%0], %0;")
 ACCESS(sts64, box, 2 * l, "st.volatile.shared.v2.u32 [%5], {%1, %2};")
 ACCESS(sts128, box, 4 * l, "st.volatile.shared.v4.u32 [%5], {%0, %1, %2, %3};")
 ACCESS(atoms, box, l, "atom.shared.or.b32 %0, [%0], %1;")
+ACCESS(atoms_same, box, 0, "atom.shared.or.b32 %0, [%0], %1;")
+ACCESS(atoms_pairs, box, l / 2, "atom.shared.add.u32 %0, [%0], %1;")
+ACCESS(atoms_conflict, box, 4 * l, "atom.shared.or.b32 %0, [%0], %1;")
+ACCESS(atoms_cas, box, l, "atom.shared.cas.b32 %0, [%0], %1, %2;")
+ACCESS(atoms_cas_same, box, 0, "atom.shared.cas.b32 %0, [%0], %1, %2;")
+ACCESS(atoms_cas64, box, 2 * l, ".reg .b64 t, u; mov.b64 t, {%1, %2}; mov.b64 u, {%2, %3}; atom.shared.cas.b64 t, [%0], t, u; mov.b64 {%0, _}, t;")
+ACCESS(atoms_float, box, l, "red.shared.add.f32 [%5], %1;")
+ACCESS(atoms_count, box, l / 4, "red.shared.add.u32 [%5], 1;")
+ACCESS(lds8, box, l / 4, "ld.volatile.shared.u8 %1, [%5]; add.u32 %2, %2, %1;")
+ACCESS(sts8, box, l, "st.volatile.shared.u8 [%5], %1;")
+ACCESS(stsm, box, 4 * l, "stmatrix.sync.aligned.m8n8.x4.shared.b16 [%5], {%0, %1, %2, %3};")
+ACCESS(ld_shared, box, l, "ld.volatile.u32 %0, [g];")
+ACCESS(st_shared, box, l, "st.volatile.u32 [g], %0;")
+ACCESS(ld_global, zeros, l, "ld.ca.u32 %0, [g];")
+ACCESS(ldg64, zeros, 2 * l, "ld.global.ca.v2.u32 {%0, %1}, [g]; or.b32 %0, %0, %1;")
+ACCESS(ldg128, zeros, 4 * l, "ld.global.ca.v4.u32 {%0, %1, %2, %3}, [g]; lop3.b32 %0, %0, %2, %3, 0xfe;")
+ACCESS(ldg128_same, zeros, 0, "ld.global.ca.v4.u32 {%0, %1, %2, %3}, [g]; lop3.b32 %0, %0, %2, %3, 0xfe;")
+ACCESS(ldg128_spread, zeros, 8 * l, "ld.global.ca.v4.u32 {%0, %1, %2, %3}, [g]; lop3.b32 %0, %0, %2, %3, 0xfe;")
+ACCESS(stg8, zeros, l, "st.volatile.global.u8 [g], %1;")
+ACCESS(stg128, zeros, 4 * l, "st.volatile.global.v4.u32 [g], {%0, %1, %2, %3};")
+ACCESS(stg_lines, zeros, l * 33, "st.volatile.global.u32 [g], %1;")
 ACCESS(ldsm, box, 4 * l, ".reg .b32 t, u; lop3.b32 t, %1, %0, %5, 0xea; ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%1, %2, %3, u}, [t];")
 ACCESS(ldg, zeros, l, "ld.global.ca.u32 %0, [g];")
 ACCESS(ldg_same, zeros, 0, "ld.global.ca.u32 %0, [g];")
@@ -107,6 +156,20 @@ struct indexed {
   INLINE void step() { at = __ldca(base + at); }
   INLINE u32 result() { return at; }
 };
+
+// A chain through an array in local memory, at one depth for all lanes or at several.
+template <int DEPTHS> struct in_local {
+  u32 at, own[32];
+  INLINE void start(u32* zeros, int) { at = zeros[lane()] + lane() % DEPTHS; TIMES(32, own[i] = i + zeros[i]) }
+  INLINE void step() { at = own[at]; }
+  INLINE u32 result() { return at; }
+};
+struct ldl : in_local<1> {};
+struct ldl_2 : in_local<2> {};
+struct ldl_4 : in_local<4> {};
+struct ldl_8 : in_local<8> {};
+struct ldl_16 : in_local<16> {};
+struct ldl_32 : in_local<32> {};
 
 #define PRODUCT(name, text)                                                                              \
   struct name {                                                                                          \
@@ -153,6 +216,13 @@ ALONE(lds64) ALONE(lds128_rows) ALONE(lds_conflict) ALONE(sts64) ALONE(sts128) A
 ALONE(ldg_same) ALONE(ldg_askew) ALONE(ldg_rows) ALONE(ldg_tile) ALONE(ldg_lines) ALONE(ldg_column) ALONE(ldg_l2) ALONE(stg)
 ALONE(copy4) ALONE(copy16) ALONE(copy16_l2)
 ALONE(hmma_k8) ALONE(hmma_f16) ALONE(hmma_tf32) ALONE(imma)
+ALONE(ballot) ALONE(any) ALONE(match_all) ALONE(match64) ALONE(shfl_lane) ALONE(movm) ALONE(brev) ALONE(frnd) ALONE(f2h) ALONE(i2f) ALONE(byte2f)
+ALONE(ex2_halves) ALONE(divide) ALONE(hset2) ALONE(bfma2) ALONE(sad) ALONE(sad4) ALONE(iabs) ALONE(add_min) ALONE(i2d) ALONE(l2f) ALONE(drcp)
+ALONE(s2r) ALONE(cs2r) ALONE(bar) ALONE(bar_count) ALONE(fence_block) ALONE(fence_gpu) MIX(sts, fence_block) MIX(stg, fence_block) MIX(stg, fence_gpu)
+ALONE(atoms_same) ALONE(atoms_pairs) ALONE(atoms_conflict) ALONE(atoms_cas) ALONE(atoms_cas_same) ALONE(atoms_cas64) SOLO(atoms_float) ALONE(atoms_count)
+ALONE(lds8) ALONE(sts8) ALONE(stsm) ALONE(ld_shared) ALONE(st_shared) ALONE(ld_global)
+ALONE(ldl) ALONE(ldl_2) ALONE(ldl_4) ALONE(ldl_8) ALONE(ldl_16) ALONE(ldl_32)
+ALONE(ldg64) ALONE(ldg128) ALONE(ldg128_same) ALONE(ldg128_spread) ALONE(stg8) ALONE(stg128) ALONE(stg_lines)
 MIX(shf, wide) MIX(imad, wide) MIX(imad, viadd) MIX(imad, hfma2) MIX(imad, h2f) MIX(dfma, hfma2) MIX(dfma, hmma) MIX(dfma, imad)
 MIX(lds, sts) MIX(lds, ldg) MIX(lds, shfl) MIX(lds, mufu) MIX(lds, ldc) MIX(lds128, ldg) MIX(lds128, stg) MIX(lds128, ldg_l2) MIX(lds128, mufu)
 MIX(lds128, ldc) MIX(lds128, dfma) MIX(lds128, copy16_l2) MIX(ldg, wide) MIX(ldg_column, mufu) MIX(ldg_column, lds) MIX(hmma, lds128)

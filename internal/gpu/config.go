@@ -141,6 +141,7 @@ type L1 struct {
 	PortBacklog     machine.Cycle `toml:"port_backlog" range:"0 1e6"`
 	ReplyInterval   float64       `toml:"reply_interval" range:"0 1e4"`
 	Requests        int           `toml:"requests"        range:"1 65536"`
+	FenceRoundTrip  machine.Cycle `toml:"fence_round_trip" range:"0 1e6"`
 	FenceLatency    machine.Cycle `toml:"fence_latency"   range:"0 1e6"`
 }
 
@@ -149,7 +150,7 @@ type L2 struct {
 	KiB            int           `toml:"kib"             range:"1 1048576"`
 	Partitions     int           `toml:"partitions"      range:"1 2"`
 	Slices         int           `toml:"slices"          range:"1 1024"`
-	Interleave     int           `toml:"interleave" oneof:"128 256 512 1024 2048 4096"`
+	Interleave     int           `toml:"interleave" oneof:"256 512 1024 2048 4096"`
 	PartialLines   int           `toml:"partial_lines" range:"1 65536"`
 	FillInterval   float64       `toml:"fill_interval" range:"0 1e4"`
 	DirtyWays      int           `toml:"dirty_ways" range:"1 8"`
@@ -160,6 +161,9 @@ type L2 struct {
 	SectorInterval float64       `toml:"sector_interval" range:"0 1e4"`
 	WriteInterval  float64       `toml:"write_interval"  range:"0 1e4"`
 	AtomicInterval float64       `toml:"atomic_interval" range:"0 1e4"`
+
+	WholeAtomicInterval float64 `toml:"whole_atomic_interval" range:"0 1e4"`
+	FloatAtomicLatency  float64 `toml:"float_atomic_latency" range:"0 1e4"`
 }
 
 // DRAM is the memory behind L2.

@@ -25,7 +25,7 @@ const (
 	LoadConstant               // LDC
 	Shuffle                    // SHFL
 	Match                      // MATCH
-	Reduce                     // REDUX
+	Reduce                     // REDUX, and B2R for the result of BAR.RED
 	Barrier                    // BAR
 	Fence                      // MEMBAR
 	WarpgroupWait              // WARPGROUP.DEPBAR

@@ -62,7 +62,7 @@ var opcodes = table(map[string]Opcode{
 	"ENDCOLLECTIVE":                            {Class: Convergence, outputs: none},
 	"BMOV":                                     {Class: Convergence, outputs: one},
 	"S2R QSPC":                                 {Class: ReadSpecial},
-	"B2R":                                      {Class: ReadSpecial, outputs: all},
+	"B2R":                                      {Class: Reduce, outputs: all},
 	"S2UR R2UR":                                {Class: ToUniform},
 	"LDC LDCU":                                 {Class: LoadConstant, width: accessSize},
 	"SHFL MOVM":                                {Class: Shuffle},

@@ -84,12 +84,22 @@ func (in *Instruction) AccessBytes() int {
 		return 1
 	case in.Has("U16", "S16"):
 		return 2
-	case in.Has("64", "U64", "S64", "F64"):
+	case in.Has("64", "U64", "S64", "F64", "F32X2", "F16X4", "BF16X4"):
 		return 8
-	case in.Has("128"):
+	case in.Has("128", "F32X4", "F16X8", "BF16X8"):
 		return 16
 	}
 	return 4
+}
+
+// AtomicFloats returns the type of the floats that an atomic works on, alone or in a vector; or "" for integers.
+func (in *Instruction) AtomicFloats() string {
+	for _, m := range in.Modifiers {
+		if name, _, _ := strings.Cut(m, "X"); slices.Contains([]string{"F16", "BF16", "F32", "F64"}, name) {
+			return name
+		}
+	}
+	return ""
 }
 
 // ConversionTypes returns the result and source types of a conversion, filling in the defaults that listings omit.
@@ -155,6 +165,9 @@ func (in *Instruction) MatrixBits() (factor, sum int) {
 	case in.Has("S4", "U4") || in.Opcode == "OMMA":
 		return 4, 32
 	case in.Has("S8", "U8", "E4M3", "E5M2") || in.Opcode == "QMMA":
+		if in.Has("F16") {
+			return 8, 16
+		}
 		return 8, 32
 	case in.Has("F32"):
 		return 16, 32

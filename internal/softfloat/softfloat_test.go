@@ -54,3 +54,22 @@ func TestOverflowAndUnderflowFollowTheMode(t *testing.T) {
 		}
 	}
 }
+
+func TestFP8HasTheSpecifiedLimits(t *testing.T) {
+	for _, c := range []struct {
+		format         FP8
+		least, largest float64
+	}{{E4M3, 0x1p-9, 448}, {E5M2, 0x1p-16, 57344}} {
+		if got := c.format.Value(1); got != c.least {
+			t.Errorf("the least subnormal is %g, want %g", got, c.least)
+		}
+		if got := c.format.Value(c.format.Round(math.Inf(-1))); got != -c.largest {
+			t.Errorf("minus infinity saturates to %g, want %g", got, -c.largest)
+		}
+		for bits := range 256 {
+			if v := c.format.Value(uint8(bits)); math.Abs(v) <= c.largest && c.format.Round(v) != uint8(bits) {
+				t.Errorf("%#x is %g, which rounds to %#x", bits, v, c.format.Round(v))
+			}
+		}
+	}
+}

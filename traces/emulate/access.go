@@ -26,6 +26,7 @@ type access struct {
 	data    []*source
 	writes  bool
 	update  update // nil unless it is an atomic
+	byWords bool   // an atomic that updates each word on its own
 	copies  bool   // LDGSTS: data[0] is where the loaded bytes go in shared memory, and data[1] how many are kept
 }
 

@@ -13,7 +13,9 @@ type update func(old, b, c uint64) (updated, result uint64)
 
 func atomic(d *decoder) step {
 	a := d.access()
-	if a.writes = true; a.size != 4 && a.size != 8 {
+	floats := d.in.AtomicFloats()
+	a.writes, a.byWords = true, a.size == 4 || floats != "" && floats != "F64"
+	if a.size < 4 || a.size > 8 && !a.byWords {
 		d.failf("an atomic on %d bytes is not supported", a.size)
 		a.size = 4
 	}
@@ -48,7 +50,8 @@ func atomic(d *decoder) step {
 
 func (d *decoder) update(size int, counts bool) update {
 	d.ignore("U32", "U64", "FTZ", "RN", "SPIN")
-	if format := d.choice("F32", "F64", "F16X2", "BF16X2"); format >= 0 {
+	if format := d.in.AtomicFloats(); format != "" {
+		d.require("F32", "F64", "F16X2", "BF16X2", "F32X2", "F32X4", "F16X4", "F16X8", "BF16X4", "BF16X8")
 		return returningOld(floatUpdate(format, d.require("ADD", "MIN", "MAX")))
 	}
 	all, flip := uint64(math.MaxUint64)>>(64-8*size), uint64(bitIf(d.choice("S32", "S64") >= 0))<<(8*size-1)
@@ -83,8 +86,8 @@ func returningOld(f func(old, b uint64) uint64) update {
 	return func(old, b, _ uint64) (uint64, uint64) { return f(old, b), old }
 }
 
-// floatUpdate takes its arguments as places in the lists of decoder.update.
-func floatUpdate(format, operation int) func(old, b uint64) uint64 {
+// floatUpdate works on one word, or one double. The operation is 0 for ADD, 1 for MIN and 2 for MAX.
+func floatUpdate(format string, operation int) func(old, b uint64) uint64 {
 	combine := func(a, b float64) float64 {
 		if operation == 0 {
 			return a + b // rounding this sum again does no harm: a double has over twice the bits
@@ -92,16 +95,16 @@ func floatUpdate(format, operation int) func(old, b uint64) uint64 {
 		return minMax(a, b, operation == 1, false)
 	}
 	switch format {
-	case 0:
+	case "F32":
 		return func(old, b uint64) uint64 {
 			return uint64(flush(fromFloat(combine(toFloat(flush(uint32(old))), toFloat(flush(uint32(b)))))))
 		}
-	case 1:
+	case "F64":
 		return func(old, b uint64) uint64 {
 			return math.Float64bits(combine(math.Float64frombits(old), math.Float64frombits(b)))
 		}
 	}
-	f := []softfloat.Format{softfloat.F16, softfloat.BF16}[format-2]
+	f := floatFormats[format]
 	return func(old, b uint64) uint64 {
 		half := func(shift int) uint64 {
 			return f.Round(combine(f.Value(old>>shift), f.Value(b>>shift)), softfloat.Nearest) << shift

@@ -181,25 +181,3 @@ func i2i(d *decoder) step {
 		return uint64(e.wrap(v))
 	})
 }
-
-// f2fp packs two floats into halves, the first into the upper; or it rounds one to TF32.
-func f2fp(d *decoder) step {
-	d.ignore("F32")
-	tf32, mode, relu := d.has("TF32"), d.rounding(), d.has("RELU")
-	format := d.halfFormat()
-	if tf32 {
-		format = softfloat.TF32
-	}
-	round := func(bits uint32) uint32 {
-		if rounded := format.Round(toFloat(bits), mode); !relu || rounded&format.Sign() == 0 {
-			return uint32(rounded)
-		}
-		return 0
-	}
-	if tf32 {
-		d.require("PACK_B")
-		return unary(d.dest(), d.float(), func(a uint32) uint32 { return round(a) << 13 })
-	}
-	d.require("PACK_AB")
-	return scalar(d.dest(), d.float(), d.float(), d.zero(), func(a, b, _ uint32) uint32 { return round(a)<<16 | round(b) })
-}

@@ -68,7 +68,7 @@ type sm struct {
 	operands [8]lanes.Vec // sources with their modifiers applied
 	results  [4]lanes.Vec // results on their way to some of the lanes
 	temp     [4]lanes.Vec
-	tiles    [8]lanes.Tile
+	tiles    [14]lanes.Tile
 	shuffled *route // the latest shuffle's
 	opened   uint16 // the block barriers that have opened since the checker looked
 	ledger   convergence.Ledger

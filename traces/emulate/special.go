@@ -15,7 +15,8 @@ var specials = semantics{
 	// These order or prepare memory accesses, and in the emulator every access is already in order.
 	"NOP": timingOnly, "MEMBAR": timingOnly, "ERRBAR": timingOnly, "CGAERRBAR": timingOnly, "FENCE": timingOnly,
 	"CCTL": timingOnly, "CCTLL": timingOnly, "DEPBAR": timingOnly, "LDGDEPBAR": timingOnly, "WARPGROUP": timingOnly,
-	"PMTRIG": timingOnly,
+	"PMTRIG":  timingOnly,
+	"PREEXIT": timingOnly, "ACQBULK": timingOnly, // they let launches overlap, and here one ends before the next starts
 }
 
 // timingOnly claims everything but the .S suffix, which steers.

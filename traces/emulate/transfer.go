@@ -148,13 +148,15 @@ func scatterWords(in *lanes.Vec, m laneMask, words []uint32, offsets *lanes.Vec,
 // modify performs an atomic, lane after lane.
 func (a *access) modify(w *warp, m laneMask, v view, o *operands) {
 	words, changed := lanes.Words(v.memory), uint64(0)
-	if a.size == 4 {
-		b, c, out := o.data[0], o.data[len(a.data)-1], cmp.Or(o.results[0], &w.sm.results[0])
-		for lane := range m.All() {
-			word := &words[v.offsets[lane]/4]
-			updated, result := a.update(uint64(*word), uint64(b[lane]), uint64(c[lane]))
-			changed |= updated ^ uint64(*word)
-			*word, out[lane] = uint32(updated), uint32(result)
+	if n := a.words(); a.byWords {
+		for i := range n {
+			b, c, out := o.data[i], o.data[len(a.data)-n+i], cmp.Or(o.results[i], &w.sm.results[0])
+			for lane := range m.All() {
+				word := &words[(v.offsets[lane]+uint32(i*v.wordStep))/4]
+				updated, result := a.update(uint64(*word), uint64(b[lane]), uint64(c[lane]))
+				changed |= updated ^ uint64(*word)
+				*word, out[lane] = uint32(updated), uint32(result)
+			}
 		}
 	} else {
 		last, spare := len(a.data)-2, &w.sm.results

@@ -2,12 +2,13 @@ package emulate
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tracesim/tracesim/internal/lanes"
 	"github.com/tracesim/tracesim/internal/sass"
 )
 
-// HGMMA multiplies 64 rows by up to 256 columns across four warps. Each warp computes its own 16 rows when it issues
+// A GMMA multiplies 64 rows by up to 256 columns across four warps. Each warp computes its own 16 rows when it issues
 // the instruction, which code that waits for its products cannot tell.
 
 // sharedMatrix is an operand in shared memory, as its 64-bit descriptor lays it out: in core matrices of eight 16-byte rows.
@@ -51,39 +52,39 @@ func (s sharedMatrix) core(to *lanes.Vec, shared []byte, i, k int) bool {
 	return true
 }
 
-// warpgroupProduct is a decoded HGMMA.
+// warpgroupProduct is a decoded HGMMA, IGMMA or QGMMA.
 type warpgroupProduct struct {
-	columns, steps         int // in tiles
-	widen                  widener
-	a                      []*source // nil if A is in shared memory
+	factors
+	columns, steps         int       // in tiles
+	registers              []*source // A, unless it is in shared memory
 	ofA, ofB               wide      // descriptors
 	transposeA, transposeB bool
 	negates                bool
-	total                  sums
+	total, fresh           sums // onto C, and onto zero
 	accumulates            predicate
 }
 
-func hgmma(d *decoder) step {
+func gmma(d *decoder) step {
+	const depthBits = 256
 	m, n, k := d.in.MatrixShape()
-	h := &warpgroupProduct{columns: n / 8, steps: k / 8}
-	narrow := d.require("F32", "F16") == 1
-	h.widen = d.widener()
-	if depth := 16 >> bitIf(d.in.Has("TF32")); m != 64 || n < 8 || n > 256 || n%8 != 0 || k != depth {
+	h := &warpgroupProduct{factors: d.factors(), total: d.sumType(), columns: n / 8, steps: k / 8}
+	if m != 64 || n < 8 || n > 256 || n%8 != 0 || k*h.bits != depthBits || h.bits < 8 {
 		d.failf("%s is not a shape that the hardware has", d.in.Form())
 		return nothing
 	}
 	d.require(fmt.Sprintf("%dX%dX%d", m, n, k))
-	registers := n / 2 >> bitIf(narrow)
-	out := d.dests(registers)
+	registers := n / 2 >> bitIf(h.total.narrow)
+	h.total.out = d.dests(registers)
 	if d.next(sass.Register) {
-		h.a = d.words(4)
+		h.registers = d.words(4)
 	}
 	// The operand names four uniform registers: A's descriptor, which may go unused, and B's.
 	descriptors := d.take(sass.Memory).Uniform
 	h.ofA, h.ofB = wide{d.register(descriptors, 0), d.register(descriptors, 1)}, wide{d.register(descriptors, 2), d.register(descriptors, 3)}
 	h.transposeA, h.transposeB = d.suffix("TNSPA") == 0, d.suffix("TNSPB") == 0
 	h.negates = (d.suffix("NEGA") == 0) != (d.suffix("NEGB") == 0)
-	h.total, h.accumulates = sums{d.words(registers), out, narrow}, d.predicateOr(always)
+	h.fresh = h.total
+	h.total.in, h.fresh.in, h.accumulates = d.words(registers), slices.Repeat([]*source{d.zero()}, registers), d.predicateOr(always)
 	if d.next(sass.Word) {
 		d.take(sass.Word) // the group that it closes matters only to timing
 	}
@@ -91,22 +92,22 @@ func hgmma(d *decoder) step {
 }
 
 // tile reads the i-th 8 × 8 tile along m or n, for one step along k, as it lies in memory.
-func (h *warpgroupProduct) tile(w *warp, t *lanes.Tile, from sharedMatrix, i, step int) bool {
+func (h *warpgroupProduct) tile(w *warp, t *lanes.Tile, from sharedMatrix, widen widener, i, step int) bool {
 	left, right := &w.sm.temp[0], &w.sm.temp[1]
-	ok := from.core(left, w.block.shared, i, step) && (h.steps == 2 || from.core(right, w.block.shared, i, 1))
-	h.widen(t, left, right)
+	ok := from.core(left, w.block.shared, i, step/h.parts) && (h.steps > 1 || from.core(right, w.block.shared, i, 1))
+	widen(t, left, right, step%h.parts)
 	return ok
 }
 
 func (h *warpgroupProduct) execute(w *warp, m laneMask) {
 	t := &w.sm.tiles
-	left, right, scratch, sum := t[:4], t[4:6], &t[6], &t[7]
+	left, right, scratch, sum := t[:8], t[8:12], &t[12], &t[13]
 	a, b, ok := describeMatrix(w.readWide(h.ofA).At(0), h.transposeA), describeMatrix(w.readWide(h.ofB).At(0), h.transposeB), true
 	for i := range 2 * h.steps {
-		if h.a != nil {
-			h.widen(&left[i], w.read(h.a[i]), w.read(h.a[(i+2)%4]))
+		if step, half := i/2, i%2; h.registers != nil {
+			h.a(&left[i], w.read(h.registers[step/h.parts*2+half]), w.read(h.registers[2+half]), step%h.parts)
 		} else {
-			ok = h.tile(w, scratch, a, w.index%4*2+i%2, i/2) && ok
+			ok = h.tile(w, scratch, a, h.a, w.index%4*2+half, step) && ok
 			turn(&left[i], scratch, h.transposeA)
 		}
 		if h.negates {
@@ -115,19 +116,21 @@ func (h *warpgroupProduct) execute(w *warp, m laneMask) {
 			}
 		}
 	}
+	total := &h.fresh
+	if w.test(h.accumulates) != 0 {
+		total = &h.total
+	}
 	for column := range h.columns {
 		for step := range h.steps {
-			ok = h.tile(w, scratch, b, column, step) && ok
+			ok = h.tile(w, scratch, b, h.b, column, step) && ok
 			turn(&right[step], scratch, !h.transposeB)
 		}
 		for half := range 2 {
-			if *sum = (lanes.Tile{}); w.test(h.accumulates) != 0 {
-				h.total.load(w, sum, 2*column+half)
-			}
+			total.load(w, sum, 2*column+half)
 			for step := range h.steps {
 				lanes.Do.TileProduct(sum, &left[2*step+half], &right[step])
 			}
-			h.total.store(w, sum, 2*column+half)
+			total.store(w, sum, 2*column+half)
 		}
 	}
 	if !ok {

@@ -12,7 +12,10 @@ import (
 // sectors is a set of the four sectors of a line.
 type sectors uint8
 
-const allSectors = 1<<(machine.LineBytes/machine.SectorBytes) - 1
+const (
+	sectorsPerLine = machine.LineBytes / machine.SectorBytes
+	allSectors     = 1<<sectorsPerLine - 1
+)
 
 func (s sectors) count() int { return int(uint64(0x4332322132212110) >> (4 * (s & allSectors)) & 15) }
 

@@ -3,7 +3,9 @@ package memory
 import (
 	"math"
 	"math/bits"
+	"slices"
 
+	"github.com/tracesim/tracesim/internal/lanes"
 	"github.com/tracesim/tracesim/internal/machine"
 	"github.com/tracesim/tracesim/traces"
 )
@@ -11,8 +13,8 @@ import (
 // touch is what one instruction does to one line.
 type touch struct {
 	line    uint64
-	words   uint32 // a bit for each four bytes; the same bit is the same bank
-	repeats uint32 // lanes that came to a word that another had touched
+	words   uint32                // a bit for each four bytes; the same bit is the same bank
+	repeats [sectorsPerLine]uint8 // of an atomic: the further lanes on each sector's busiest word
 }
 
 // sectorsOf returns the sectors that hold any of the words.
@@ -67,7 +69,24 @@ func coalesceGlobal(touches []touch, m machine.LaneMask, at *traces.Access, size
 	return c.touches
 }
 
-// coalesceLocal does the same for local memory, where a line holds one word of each lane.
+// countRepeats notes where the lanes of an atomic meet on a word.
+func countRepeats(touches []touch, m machine.LaneMask, at *traces.Access) {
+	if at.Contiguous || len(touches) == m.Count() {
+		return
+	}
+	for rest := m; rest != 0; {
+		low, high := at.Low[rest.First()], at.High[rest.First()]
+		same := rest & lanes.Do.Strided(&at.Low, low, 0) & lanes.Do.Strided(&at.High, high, 0)
+		if rest &^= same; same.Count() > 1 {
+			line := (uint64(high)<<32 | uint64(low)) / machine.LineBytes
+			t := &touches[slices.IndexFunc(touches, func(t touch) bool { return t.line == line })]
+			most := &t.repeats[low/machine.SectorBytes%sectorsPerLine]
+			*most = max(*most, uint8(same.Count()-1))
+		}
+	}
+}
+
+// coalesceLocal is coalesceGlobal for local memory, where a line holds one word of each lane.
 func coalesceLocal(touches []touch, m machine.LaneMask, at *traces.Access, size int, firstLine uint64) []touch {
 	c := coalescer{touches: touches, first: len(touches)}
 	for word := range uint32(max(size/4, 1)) {
@@ -91,9 +110,6 @@ func (c *coalescer) add(line uint64, words uint32) {
 	} else {
 		for i := len(c.touches) - 1; i >= c.first; i-- {
 			if t := &c.touches[i]; t.line == line {
-				if t.words&words != 0 {
-					t.repeats++
-				}
 				t.words |= words
 				return
 			}

@@ -88,7 +88,9 @@ func (l *L1) Submit(now, operands cycle, op *Op, t Ticket, at *traces.Access, de
 	q := queued{op: op, ticket: t, issued: now, operands: operands, from: int32(len(l.touches)), settles: deferred}
 	if at != nil {
 		if m := at.Lanes[machine.Global]; m != 0 {
-			l.touches = coalesceGlobal(l.touches, m, at, op.Size)
+			if l.touches = coalesceGlobal(l.touches, m, at, op.Size); op.Kind == Atomic {
+				countRepeats(l.touches[q.from:], m, at)
+			}
 		}
 		if m := at.Lanes[machine.Local]; m != 0 {
 			l.touches = coalesceLocal(l.touches, m, at, op.Size, l.localLines+uint64(t.Warp)*stackLines)
@@ -199,11 +201,11 @@ func (l *L1) accept(q *queued) bool {
 			l.cache.expect(touches[i].line)
 		}
 	}
-	need, groups := l.workOf(q.op, touches)
+	need := l.workOf(q.op, touches)
 	times := l.data.take(ready, q.operands, q.ticket.SubCore, need)
 	start := times.Front
 	w := waiting{ticket: q.ticket, fence: q.op.Kind == Fence, from: int32(len(l.needs)), afterFill: l.config.PassLatency * cycle(need.own-1)}
-	w.done = times.Start + q.op.Transfer + l.config.HitLatency + cycle(max(groups-1, 0)) + w.afterFill
+	w.done = times.Start + q.op.Transfer + l.config.HitLatency + cycle(need.front-1) + w.afterFill
 	for i := range touches {
 		switch q.op.Kind {
 		case Load:
@@ -216,7 +218,7 @@ func (l *L1) accept(q *queued) bool {
 	}
 	w.to = int32(len(l.needs))
 	if w.fence {
-		w.done = max(start, l.latest) + l.config.FenceLatency
+		w.done = max(start+l.config.FenceRoundTrip, l.latest+l.config.FenceLatency)
 	}
 	l.client.Accepted(q.ticket, times.Leaves)
 	switch {
@@ -230,16 +232,16 @@ func (l *L1) accept(q *queued) bool {
 	return true
 }
 
-// workOf returns what an access needs of the data path, and the groups of lines that the tag stage makes of it.
-func (l *L1) workOf(op *Op, touches []touch) (need work, groups int) {
+// workOf returns what an access needs of the data path. The tag stage takes its lines in groups.
+func (l *L1) workOf(op *Op, touches []touch) work {
 	groups, passes := tagPasses(touches, l.config.LinesPerPass)
 	quarters := min(op.Size/4, 4*len(touches)) // wide accesses go by half or quarter warps
-	need = work{front: max(groups, quarters, 1), banks: max(passes, quarters, 1), own: 1, global: true, carriesData: op.Kind != Load}
+	need := work{front: max(groups, quarters, 1), banks: max(passes, quarters, 1), own: 1, global: true, carriesData: op.Kind != Load}
 	if op.Copies && op.Bypass {
 		need.banks = 0 // the fill goes straight to shared memory
 	}
 	if need.banks > groups {
 		need.own = need.banks
 	}
-	return need, groups
+	return need
 }

@@ -22,7 +22,8 @@ type L2 struct {
 	pieceBits int  // of a line's number: the lines in one piece of memory
 	slices    uint64
 
-	readCost, sectorCost, fillCost, writeCost, atomicCost machine.Ticks
+	readCost, sectorCost, fillCost, writeCost machine.Ticks
+	atomicCost, wholeAtomicCost, sumCost      machine.Ticks
 
 	columns  [][]slice // the slices that a line can be in, one for each partition
 	places   []place   // by slice number, twice over
@@ -50,7 +51,8 @@ func NewL2(c *gpu.Config) *L2 {
 	l2 := &L2{
 		config: c.L2, dram: newDRAM(c), ideal: c.Ideal.L2, pieceBits: bits.TrailingZeros(uint(c.L2.Interleave / machine.LineBytes)), slices: uint64(c.L2.Slices),
 		readCost: machine.TicksOf(c.L2.ReadInterval), sectorCost: machine.TicksOf(c.L2.SectorInterval),
-		fillCost: machine.TicksOf(c.L2.FillInterval), writeCost: machine.TicksOf(c.L2.WriteInterval), atomicCost: machine.TicksOf(c.L2.AtomicInterval),
+		fillCost: machine.TicksOf(c.L2.FillInterval), writeCost: machine.TicksOf(c.L2.WriteInterval),
+		atomicCost: machine.TicksOf(c.L2.AtomicInterval), wholeAtomicCost: machine.TicksOf(c.L2.WholeAtomicInterval), sumCost: machine.TicksOf(c.L2.FloatAtomicLatency),
 		columns: make([][]slice, c.L2.Slices/c.L2.Partitions),
 	}
 	for i := range l2.columns {
@@ -72,7 +74,7 @@ func (c *L2) Start(shards int, now, window cycle) {
 	// The channels take turns at refreshing.
 	turn, turns := 0, c.config.Slices*c.dram.Channels
 	for s := range c.allSlices {
-		s.port = machine.Server{}
+		s.port, s.sums = machine.Server{}, [len(s.sums)]machine.Server{}
 		for i := range s.channels {
 			s.channels[i] = channel{refreshAt: now + c.dram.RefreshPeriod*cycle(turn)/cycle(turns)}
 			turn++

@@ -1,6 +1,8 @@
 package memory
 
 import (
+	"slices"
+
 	"github.com/tracesim/tracesim/internal/machine"
 )
 
@@ -22,11 +24,9 @@ func (l *L1) load(q *queued, t *touch, ready, start cycle) cycle {
 	l.Traffic.L1Hits += int64(wanted.count() - missing.count())
 	l.accesses[q.ticket.Instruction].L1Hits += int64(wanted.count() - missing.count())
 	if missing != 0 {
-		filled := missing
-		if q.op.Copies {
-			filled = allSectors // each line takes a pass over shared memory
+		if q.op.Copies || !q.op.Bypass { // a load that bypasses the cache is written nowhere
+			l.data.banks.Reserve(ready, l.fill*machine.Ticks(missing.count()))
 		}
-		l.data.banks.Reserve(ready, l.fill*machine.Ticks(filled.count()))
 		l.send(q, request{line: t.line, kind: Load, sectors: missing}, 1, ready, start)
 	}
 	switch {
@@ -38,15 +38,24 @@ func (l *L1) load(q *queued, t *touch, ready, start cycle) cycle {
 	return 0
 }
 
-// atomic sends one line of an atomic to L2.
+// atomic sends one line of an atomic to L2, which makes a pass over a sector for each lane on its busiest word.
 func (l *L1) atomic(q *queued, t *touch, ready, start cycle) {
 	r := request{line: t.line, kind: Atomic, sectors: sectorsOf(t.words)}
-	n := r.sectors.count()
+	n, whole, repeats := r.sectors.count(), wholeSectorsOf(t.words).count(), 0
+	for _, more := range t.repeats {
+		repeats += int(more)
+	}
 	l.Traffic.StoredSectors += int64(n)
-	if r.cost = uint8(n + int(t.repeats)); q.op.Returns {
+	if r.cost, r.whole = uint8(n-whole+repeats), uint8(whole); q.op.Doubles {
+		r.whole *= 2
+	}
+	if q.op.Floats {
+		r.sums = 1 + slices.Max(t.repeats[:])
+	}
+	if q.op.Returns {
 		l.needs = append(l.needs, l.sent)
 	}
-	l.send(q, r, n+2*int(t.repeats)+min(n-1, 1), ready, start)
+	l.send(q, r, n+2*repeats+min(n-1, 1), ready, start)
 }
 
 // store sends one line through to L2, and leaves the sectors that it fills in L1.

@@ -11,7 +11,9 @@ type request struct {
 	side    uint8 // the partition that the SM is attached to
 	kind    Kind
 	sectors sectors
-	cost    uint8 // flits of a store, or passes of an atomic
+	cost    uint8 // flits of a store, or an atomic's passes over parts of sectors
+	whole   uint8 // an atomic's passes over whole sectors
+	sums    uint8 // the float additions that it makes to one word, one after another
 	hits    uint8 // once served: the sectors of a load that were in L2
 }
 

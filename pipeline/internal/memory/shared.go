@@ -22,6 +22,9 @@ func (l *L1) Shared(now, operands cycle, op *Op, t Ticket, m machine.LaneMask, a
 		if passes, least = pattern.count(op, m, at, &l.scratch); l.ideal.BankConflicts {
 			passes = least
 		}
+		if op.Doubles {
+			passes, least = 2*passes, 2*least
+		}
 		l.Traffic.SharedPasses += int64(passes)
 		l.Traffic.SharedConflicts += int64(passes - least)
 		l.accesses[t.Instruction].SharedPasses += int64(passes)

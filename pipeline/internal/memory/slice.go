@@ -6,6 +6,7 @@ import "github.com/tracesim/tracesim/internal/machine"
 type slice struct {
 	cache    cache
 	port     machine.Server
+	sums     [16]machine.Server // by a hash of the sector: a float addition waits for the one before it
 	channels []channel
 	reads    [256]openRead
 	partials []partialLine
@@ -85,7 +86,7 @@ func (v *visit) atHome(wanted sectors, start cycle) (*cacheLine, cycle) {
 func (v *visit) store() cycle {
 	busy, wanted := v.writeCost*machine.Ticks(v.cost), sectors(0)
 	if v.kind == Atomic {
-		busy, wanted = v.atomicCost*machine.Ticks(v.cost), v.sectors
+		busy, wanted = v.atomicCost*machine.Ticks(v.cost)+v.wholeAtomicCost*machine.Ticks(v.whole), v.sectors
 	}
 	start, far := v.near.port.Reserve(v.time, busy), cycle(0)
 	if v.near != v.home {
@@ -94,6 +95,10 @@ func (v *visit) store() cycle {
 		} else {
 			v.touch(v.near).add(wholeSectorsOf(v.words), 0)
 		}
+	}
+	if v.sums > 0 {
+		sum := &v.home.sums[mix(v.line<<sectorsPerLine|uint64(v.sectors&-v.sectors))>>28]
+		start = max(start, sum.Reserve(v.time, v.sumCost*machine.Ticks(v.sums)))
 	}
 	entry, done := v.atHome(wanted, start)
 	wasClean := entry.dirty() == 0
@@ -162,7 +167,8 @@ func (v *visit) writeBack(s *slice, old cacheLine) {
 	v.shard.series.At(max(v.time, c.bus.Free())).DRAMWritten += bytes
 }
 
-func (c *L2) pieceOf(line uint64) uint64 { return line >> c.pieceBits }
+// pieceOf returns the piece of memory that a line belongs to. Neighbouring pieces are woven together: their halves alternate.
+func (c *L2) pieceOf(line uint64) uint64 { return line>>c.pieceBits&^1 | line<<1>>c.pieceBits&1 }
 
 func (c *L2) channelOf(s *slice, line uint64) *channel {
 	return &s.channels[uint32(c.pieceOf(line)/c.slices)%uint32(len(s.channels))]

@@ -62,7 +62,7 @@ func TestCorrectKernelsGiveNoFinding(t *testing.T) {
 func TestPascalBuildsComputeWhatTheH100Computed(t *testing.T) {
 	for _, c := range cases(t, "app", "convergence", "divergence", "isa") {
 		listing := "corpus/sass/" + strings.Replace(filepath.Base(c.Sass), "sm_90", "sm_61", 1)
-		if c.name == "float_ops" || c.name == "divide_ops" || strings.Contains(c.Sass, "families") {
+		if c.name == "float_ops" || c.name == "divide_ops" || strings.Contains(c.Sass, "families") || strings.Contains(c.Sass, "hopper") {
 			continue // the generations differ in corner cases, and Pascal lacks these families
 		}
 		t.Run(c.name, func(t *testing.T) {

@@ -132,7 +132,7 @@ func (s *scanner) startFunction(name string) {
 	s.function = &function{module: s.module, name: name, labels: map[string]int{}}
 	s.module.functions = append(s.module.functions, s.function)
 	s.mark(name)
-	s.section, s.skipping, s.inPTX, s.source = nil, false, false, sass.SourceLine{}
+	s.section, s.skipping, s.inPTX, s.bySource, s.source = nil, false, false, false, sass.SourceLine{}
 }
 
 // startLoose starts a function that has no header. If nothing names it, it is kernel, kernel_2 and so on.

@@ -93,6 +93,45 @@ Address;Source;Samples
 "","","0x7a11c0de0100","      LDS R2, [R4+0x10]"
 "","","0x7a11c0de0110","      FADD R3, R2, -R3"
 "","","0x7a11c0de0120","@!P0  BRA 0x7a11c0de0100"`, false},
+	"Nsight Compute text beside the source": {"k", `/*
+File Path: k.h
+*/
+/*
+Function Name: k
+*/
+------------------ ------------------ ------
+Address            Source             Warp S
+7                  return *p - x; //
+                   wrapped            17
+------------------ ------------------ ------
+    0x7a11c0de0110       FADD R3, R2,
+                    -R3               0
+    ...                 ...           -
+------------------ ------------------ ------
+/*
+File Path: k.cu
+*/
+/*
+Function Name: k
+*/
+    0x7a11c0de0130       EXIT         0
+------------------ ------------------ ------
+    0x7a11c0de0100       LDS R2, [R4+
+                   0x10]              17
+    0x7a11c0de0120 @!P0  BRA 0x7a11c0
+                   de0100             0`, false},
+	"cuda-gdb in the order of source lines": {"_Z1kv", `Dump of assembler code for function _Z1kv:
+2	  do
+   0x00007a11c0de0120 <+32>:	@!P0 BRA 0x7a11c0de0100
+
+3	    x = s[i] - x;
+   0x00007a11c0de0100 <+0>:	LDS R2,[R4+0x10]
+=> 0x00007a11c0de0110 <+16>:	FADD R3,R2,-R3
+
+4	}
+   0x00007a11c0de0130 <+48>:	EXIT
+End of assembler dump.
+[Inferior 1 (process 832) exited normally]`, false},
 	"Nsight Compute text": {"k", `------------------ ------------------------ ------ ------
 Kernel Name        k
 ------------------ ------------------------ ------ ------
@@ -176,6 +215,18 @@ func TestEveryDialectGivesTheSameLoop(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestNsightComputesOrderOfACopysOperandsMeansTheSame(t *testing.T) {
+	for nsight, nvdisasm := range map[string]string{
+		"desc[UR4][R6.64], !P0, [R15+0x1000]": "[R15+0x1000], desc[UR4][R6.64], !P0",
+		"[R6.64+0x40], [R15]":                 "[R15], [R6.64+0x40]",
+	} {
+		got, want := kernel(t, "LDGSTS.E "+nsight+" ;", "").Code[0], kernel(t, "LDGSTS.E "+nvdisasm+" ;", "").Code[0]
+		if !reflect.DeepEqual(got.Operands, want.Operands) || got.Operands[0].Reg != 15 {
+			t.Errorf("%s gives %+v, want %+v", nsight, got.Operands, want.Operands)
+		}
 	}
 }
 
@@ -313,11 +364,12 @@ func TestWhereFunctionsStartWithoutHeaders(t *testing.T) {
 
 func TestIncompleteCodeCanBeReadButNotLaunched(t *testing.T) {
 	for text, want := range map[string]string{
-		"NOP ;\n@P0 BRA `(.L_x_9) ;\nEXIT ;":                            "k.sass:2: @P0 BRA `(.L_x_9): the listing does not define .L_x_9",
-		"/*0000*/ BSSY B0, 0x90 ;\n/*0010*/ EXIT ;":                     "k.sass:1: BSSY B0, 0x90: the listing does not define 0x90",
-		"NOP ;\nfdd\nEXIT ;":                                            "k.sass:2: this line lies within kernel, and is not an instruction",
-		"/*0000*/ NOP ;\nfdd\n/*0020*/ EXIT ;":                          "k.sass:2: this line lies within kernel",
-		"NOP ;\n…\nEXIT ;":                                              "k.sass:2: lines of kernel are left out",
+		"NOP ;\n@P0 BRA `(.L_x_9) ;\nEXIT ;":        "k.sass:2: @P0 BRA `(.L_x_9): the listing does not define .L_x_9",
+		"/*0000*/ BSSY B0, 0x90 ;\n/*0010*/ EXIT ;": "k.sass:1: BSSY B0, 0x90: the listing does not define 0x90",
+		"NOP ;\nfdd\nEXIT ;":                        "k.sass:2: this line lies within kernel, and is not an instruction",
+		"/*0000*/ NOP ;\nfdd\n/*0020*/ EXIT ;":      "k.sass:2: this line lies within kernel",
+		"NOP ;\n…\nEXIT ;":                          "k.sass:2: lines of kernel are left out",
+		"Dump of assembler code for function k:\n0x7a11c0de0120 <+32>: EXIT\n0x7a11c0de0100 <+0>: NOP": "k.sass:2: lines of k are left out",
 		"--:-:-:-:1\tNOP;\nEXIT;":                                       "k.sass:2: this instruction has no control code",
 		"NOP ; /* 0x1 */\n/* 0x1 */\nEXIT ; /* 0x1 */":                  "k.sass:3: kernel has 2 instructions but 3 words",
 		".section .text.f\n.type f,@function\nNOP ;\nRET.ABS R20 0x0 ;": "k.sass:3: f is a device function",

@@ -14,6 +14,7 @@ var (
 
 	modulePattern = regexp.MustCompile(`(?i)^(?:code\s+for\s+sm_|Fatbin\s+(\w+)\s+code|Resource\s+usage|arch\s*=\s*sm_)`)
 	usagePattern  = regexp.MustCompile(`(?i)^Function\s+(.+):$`)
+	pathPattern   = regexp.MustCompile(`(?i)^File\s+Path\s*:`)
 	dumpPattern   = regexp.MustCompile(`^(?:Dump\s+of\s+assembler\s+code\s+from|End\s+of\s+assembler\s+dump)`)
 
 	// How cuobjdump and Triton, cuda-gdb, and Nsight Compute name a function.
@@ -34,6 +35,9 @@ func (s *scanner) header(line string) bool {
 	switch {
 	case function != nil:
 		s.startFunction(trim(withoutEmphasis(strings.Join(function[1:], ""))))
+		s.bySource = s.wraps || function[2] != ""
+	case pathPattern.MatchString(line):
+		s.wraps = true
 	case usage != nil:
 		s.usageOf = usage[1]
 	case module != nil:

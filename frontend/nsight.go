@@ -2,7 +2,6 @@ package frontend
 
 import (
 	"bufio"
-	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -14,21 +13,12 @@ import (
 // table reads the CSV of Nsight Compute's source page, also after a spreadsheet has saved it.
 // The page as text and rows copied from the window are ordinary lines with a margin.
 type table struct {
-	separator rune
-	source    int // the column, once a header row has named it
-	headed    bool
-	buffer    bufio.Reader
-	reader    *csv.Reader // of the buffer
-
-	// Beside the CUDA source, instructions come in the order of its lines, and some come twice. They are read at the end.
-	correlated bool
-	held       []heldRow
-}
-
-type heldRow struct {
-	function, text string
-	address        uint64
-	number         int
+	separator  rune
+	source     int // the column, once a header row has named it
+	headed     bool
+	buffer     bufio.Reader
+	reader     *csv.Reader // of the buffer
+	correlated bool        // the CUDA source stands beside the SASS
 }
 
 // rowPattern matches up to the separator after a quoted cell, an address or a header's first name.
@@ -101,7 +91,7 @@ func (s *scanner) row(line string) error {
 	case m.addressed && text == "":
 		return errors.New("the row has an address but no instruction")
 	case t.correlated && m.addressed && s.function != nil:
-		t.held = append(t.held, heldRow{s.function.name, text, m.address, s.number})
+		s.hold(m, text)
 		return nil
 	case t.correlated:
 		return nil
@@ -109,24 +99,5 @@ func (s *scanner) row(line string) error {
 		return s.instruction(m, text)
 	}
 	s.passOver(line)
-	return nil
-}
-
-// sortedRows reads the rows that were held back, in the order of their addresses.
-func (s *scanner) sortedRows() error {
-	order := func(a, b heldRow) int {
-		return cmp.Or(cmp.Compare(a.function, b.function), cmp.Compare(a.address, b.address))
-	}
-	slices.SortStableFunc(s.table.held, order)
-	rows := slices.CompactFunc(s.table.held, func(a, b heldRow) bool { return order(a, b) == 0 })
-	for i, row := range rows {
-		if i == 0 || row.function != rows[i-1].function {
-			s.startFunction(row.function)
-		}
-		s.number = row.number
-		if err := s.instruction(margin{address: row.address, addressed: true}, row.text); err != nil {
-			return err
-		}
-	}
 	return nil
 }

@@ -26,6 +26,10 @@ type scanner struct {
 	table     table
 	constants constants
 
+	held     []heldRow
+	bySource bool // the function's rows are to be held
+	wraps    bool // this is Nsight Compute's text beside the source
+
 	lastCode int   // the latest line with an instruction or its encoding
 	cut      int   // the line of a "..." since then
 	prose    int   // the first line since then that was passed over
@@ -49,7 +53,7 @@ func scan(path, text string) (*scanner, error) {
 			return nil, s.placed(err)
 		}
 	}
-	return s, s.placed(s.sortedRows())
+	return s, s.placed(s.heldRows())
 }
 
 func (s *scanner) placed(err error) error {
@@ -61,7 +65,7 @@ func (s *scanner) placed(err error) error {
 
 func (s *scanner) line(line string) error {
 	switch {
-	case line == "":
+	case line == "" || s.continuesRow(line):
 		return nil
 	case s.inPTX && !addressedCode.MatchString(line):
 		s.header(line)
@@ -88,6 +92,8 @@ func (s *scanner) line(line string) error {
 		s.comment(rest, inlined)
 	case isEllipsis(rest):
 		s.cut = s.number
+	case s.bySource && s.function != nil && m.address >= leastAbsolute && startsWithOpcode(rest):
+		s.hold(m, rest)
 	case m.certain && rest[0] != '.' || m.addressed && !s.skipping && startsWithOpcode(rest):
 		return s.instruction(m, rest)
 	default:

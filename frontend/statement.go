@@ -125,8 +125,20 @@ func (p *parser) operandList(text string, terminated bool, in *sass.Instruction)
 		}
 	}
 	p.operands = append(p.operands, condition...)
+	if in.Opcode == "LDGSTS" {
+		destinationFirst(p.operands)
+	}
 	in.Operands = slices.Clip(p.operands)
 	return text, nil
+}
+
+// destinationFirst puts the operands of an LDGSTS in nvdisasm's order. Nsight Compute prints the shared address last.
+func destinationFirst(operands []sass.Operand) {
+	if n := len(operands); n > 1 && operands[0].Has("64") && operands[n-1].Kind == sass.Memory {
+		shared := operands[n-1]
+		copy(operands[1:], operands)
+		operands[0] = shared
+	}
 }
 
 // startsOperands tells operands from the annotations or the counters that may follow an opcode.

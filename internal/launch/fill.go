@@ -21,6 +21,8 @@ import (
 type generator func(dst []byte, first int)
 
 // inBatches makes a generator of a function that computes the elements' bits.
+//
+//go:noinline
 func inBatches(t Type, compute func(out []uint64, first int)) generator {
 	const batch = 2048
 	return func(dst []byte, first int) {
@@ -93,6 +95,8 @@ func counting(t Type) generator {
 }
 
 // randomIntegers draws from low to low+span-1. A span of zero is all 2^64 values.
+//
+//go:noinline
 func randomIntegers(t Type, seed, low, span uint64) generator {
 	return inBatches(t, func(out []uint64, first int) {
 		for i := range out {
@@ -105,6 +109,7 @@ func randomIntegers(t Type, seed, low, span uint64) generator {
 	})
 }
 
+//go:noinline
 func randomFloats(t Type, seed uint64, low, high float64) generator {
 	if t.Size != 4 {
 		return inBatches(t, func(out []uint64, first int) {

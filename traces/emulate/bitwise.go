@@ -24,6 +24,8 @@ func lop3(d *decoder) step {
 }
 
 // logic joins its predicate with another: by OR, or if both is set by AND.
+//
+//go:noinline
 func logic(nonZero predicate, to dest, a, b, c *source, terms *lanes.Terms, other predicate, both bool) step {
 	return func(w *warp, m laneMask) {
 		out := w.open(to, m, 0)

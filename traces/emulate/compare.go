@@ -127,6 +127,7 @@ func doubleTest(d *decoder) (test, predicate) {
 	return eachDouble(d.double(), d.double(), c.of), d.predicate()
 }
 
+//go:noinline
 func eachDouble(a, b wide, holds func(a, b float64) bool) test {
 	return func(w *warp, m laneMask) (result laneMask) {
 		x, y := w.readWide(a), w.readWide(b)

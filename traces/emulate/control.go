@@ -26,6 +26,8 @@ var controls = semantics{
 }
 
 // steer returns the step that applies op to the enabled lanes for which a further condition holds.
+//
+//go:noinline
 func (d *decoder) steer(op convergence.Op, condition predicate) step {
 	d.steers = true
 	return func(w *warp, m laneMask) {

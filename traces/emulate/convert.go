@@ -75,6 +75,7 @@ func (d *decoder) integerOf(e element) (wide, func(bits uint64) (magnitude uint6
 	}
 }
 
+//go:noinline
 func convert(to wideDest, from wide, f func(bits uint64) uint64) step {
 	return func(w *warp, m laneMask) {
 		low, high, a := &w.regs[to.low], &w.regs[to.high], w.readWide(from)

@@ -240,6 +240,7 @@ var doubles = semantics{
 	},
 }
 
+//go:noinline
 func fusedDouble(mode softfloat.Mode, to wideDest, a, b, c wide) step {
 	if mode != softfloat.Nearest {
 		return scalarWide(to, a, b, c, func(a, b, c uint64) uint64 {

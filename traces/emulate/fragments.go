@@ -32,6 +32,8 @@ func widenTF32(t *lanes.Tile, left, right *lanes.Vec, _ int) {
 }
 
 // widenSmall returns the widener for elements of up to 8 bits. value gets a byte that starts with the element.
+//
+//go:noinline
 func widenSmall(bits int, value func(uint8) float64) widener {
 	var values [256]float32
 	for i := range values {

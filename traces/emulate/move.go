@@ -16,6 +16,7 @@ var moves = semantics{
 	"P2R": p2r, "R2P": r2p,
 }
 
+//go:noinline
 func move(to dest, a *source) step {
 	return func(w *warp, m laneMask) { w.write(to, m, w.read(a)) }
 }
@@ -32,6 +33,7 @@ func mov(d *decoder) step {
 	return run
 }
 
+//go:noinline
 func choose(to dest, a, b *source, p predicate) step {
 	return func(w *warp, m laneMask) {
 		lanes.Do.Select(w.open(to, m, 0), w.read(a), w.read(b), w.test(p))

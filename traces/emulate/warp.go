@@ -209,7 +209,8 @@ func maskIf(condition bool) laneMask {
 	return 0
 }
 
-// The helpers below turn a function of values into a step.
+// The helpers below turn a function of values into a step. Those that make steps must not be inlined:
+// the compiler then copies their closures, and inlines nothing in the copies.
 
 // vector applies an operation on whole registers.
 func vector(f lanes.Ternary, d dest, a, b, c *source) step {
@@ -228,6 +229,8 @@ func vector(f lanes.Ternary, d dest, a, b, c *source) step {
 }
 
 // scalar applies a function to each enabled lane.
+//
+//go:noinline
 func scalar(d dest, a, b, c *source, f func(a, b, c uint32) uint32) step {
 	return func(w *warp, m laneMask) {
 		out, x, y, z := &w.regs[d], w.read(a), w.read(b), w.read(c)
@@ -237,6 +240,7 @@ func scalar(d dest, a, b, c *source, f func(a, b, c uint32) uint32) step {
 	}
 }
 
+//go:noinline
 func unary(d dest, a *source, f func(a uint32) uint32) step {
 	return func(w *warp, m laneMask) {
 		out, x := &w.regs[d], w.read(a)
@@ -250,6 +254,7 @@ func unary(d dest, a *source, f func(a uint32) uint32) step {
 	}
 }
 
+//go:noinline
 func scalarWide(d wideDest, a, b, c wide, f func(a, b, c uint64) uint64) step {
 	return func(w *warp, m laneMask) {
 		out, x, y, z := lanes.Pair{Low: &w.regs[d.low], High: &w.regs[d.high]}, w.readWide(a), w.readWide(b), w.readWide(c)
@@ -260,6 +265,8 @@ func scalarWide(d wideDest, a, b, c wide, f func(a, b, c uint64) uint64) step {
 }
 
 // either runs one step on the lanes where a predicate holds, and another on the rest.
+//
+//go:noinline
 func either(p predicate, then, otherwise step) step {
 	return func(w *warp, m laneMask) {
 		chosen := m & w.test(p)

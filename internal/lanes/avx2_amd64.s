@@ -120,6 +120,18 @@ TEXT ·addCarry(SB), NOSPLIT, $0-36
 	MOVL BX, ret+32(FP)
 	DONE
 
+// A low word has not carried if its sum is no less than what was added. Y7 is the high addend plus one.
+#define OFFSET(o) VPADDD o(SI), Y6, Y0; VPADDD o(DX), Y7, Y1; VPMAXUD Y0, Y6, Y2; VPCMPEQD Y0, Y2, Y2; VPADDD Y2, Y1, Y1; \
+	VMOVDQU Y0, o(DI); VMOVDQU Y1, o(R8)
+TEXT ·offset(SB), NOSPLIT, $0-40
+	MOVQ d_Low+0(FP), DI; MOVQ d_High+8(FP), R8
+	MOVQ a_Low+16(FP), SI; MOVQ a_High+24(FP), DX
+	MOVQ by+32(FP), AX
+	SPLAT(AX, X6, Y6)
+	SHRQ $32, AX
+	INCL AX
+	SPLAT(AX, X7, Y7); RUNS(OFFSET); DONE
+
 // JOIN interleaves the halves of eight 64-bit values into y and z, and SPLIT stores such a y and z.
 #define JOIN(low, high, y, z) VMOVDQU low, z; VPUNPCKLDQ high, z, y; VPUNPCKHDQ high, z, z
 #define SPLIT(o, y, z) VSHUFPS $0x88, z, y, Y8; VSHUFPS $0xdd, z, y, Y9; VMOVUPS Y8, o(DI); VMOVUPS Y9, o(R8)
@@ -221,6 +233,28 @@ round:
 	VPCMPEQD Y8, Y8, Y8
 	VPSRLD $1, Y8, Y8
 	ROWS(STOREROW); DONE
+
+// Y8 to Y11 hold the four runs. Bits 3 and 4 of a lane's number choose among them.
+#define PERMUTE(o) VMOVDQU o(DX), Y0; VPERMD Y8, Y0, Y1; VPERMD Y9, Y0, Y2; VPERMD Y10, Y0, Y3; VPERMD Y11, Y0, Y4; \
+	VPSLLD $28, Y0, Y5; VBLENDVPS Y5, Y2, Y1, Y1; VBLENDVPS Y5, Y4, Y3, Y3; VPSLLD $27, Y0, Y5; VBLENDVPS Y5, Y3, Y1, Y1; VMOVDQU Y1, o(DI)
+TEXT ·permute(SB), NOSPLIT, $0-24
+	MOVQ d+0(FP), DI
+	MOVQ a+8(FP), SI
+	MOVQ from+16(FP), DX
+	VMOVDQU (SI), Y8; VMOVDQU 32(SI), Y9; VMOVDQU 64(SI), Y10; VMOVDQU 96(SI), Y11
+	RUNS(PERMUTE); DONE
+
+// Loads and blends are faster than VPGATHERDD on AMD's processors.
+#define WORD(o, y) MOVL (o)(DX), AX; VPBROADCASTD (SI)(AX*1), y
+#define TWO(o, y) WORD(o, y); WORD(o+4, Y7); VPBLENDD $0xaa, Y7, y, y
+#define GATHER(o) TWO(o, Y0); TWO(o+8, Y1); TWO(o+16, Y2); TWO(o+24, Y3); \
+	VPBLENDD $0xcc, Y1, Y0, Y0; VPBLENDD $0xcc, Y3, Y2, Y2; VPBLENDD $0xf0, Y2, Y0, Y0; VMOVDQU Y0, o(DI)
+TEXT ·gather(SB), NOSPLIT, $0-48
+	MOVQ d+0(FP), DI
+	MOVQ memory_base+8(FP), SI
+	MOVQ offsets+32(FP), DX
+	ADDQ skip+40(FP), SI
+	RUNS(GATHER); DONE
 
 // QUADS loads the elements of lanes i and i+4 of a run into y, and TRANSPOSE turns four such into a run of each register.
 #define QUADS(o, x, y) MOVL (o)(DX), AX; MOVL (o+16)(DX), BX; VMOVDQU (SI)(AX*1), x; VINSERTI128 $1, (SI)(BX*1), y, y

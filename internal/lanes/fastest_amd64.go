@@ -18,6 +18,7 @@ func fastest() Operations {
 		FunnelLeft: funnelLeft, FunnelRight: funnelRight, ShiftRightSigned: shiftRightSigned,
 		MinSigned: minSigned, MaxSigned: maxSigned, MinUnsigned: minUnsigned, MaxUnsigned: maxUnsigned,
 		Fill: fill, Affine: affine, Logic: logic, Select: selectLanes, AddCarry: addCarry,
+		Offset: offset, Permute: permute, Gather: gather,
 		MulWideSigned: mulWideSigned, MulWideUnsigned: mulWideUnsigned, FMA64: fma64,
 		Compare: compare, CompareFloat: compareFloat, Strided: strided, Within: within,
 		Reciprocal: reciprocal, ReciprocalRoot: reciprocalRoot, GatherQuads: gatherQuads, Uniform: uniform,
@@ -49,6 +50,9 @@ func strided(a *Vec, base, stride uint32) machine.LaneMask
 func within(a *Vec, limit, zeroBits uint32) machine.LaneMask
 func reciprocal(d, a *Vec)
 func reciprocalRoot(d, a *Vec)
+func offset(d, a Pair, by uint64)
+func permute(d, a, from *Vec)
+func gather(d *Vec, memory []byte, offsets *Vec, skip int)
 func gatherQuads(d [4]*Vec, memory []byte, offsets *Vec)
 func uniform(d *Vec, state uint64, low, span float64)
 func widenHalves(d *Tile, a *Vec)

@@ -23,6 +23,12 @@ func Words(memory []byte) []uint32 {
 	return unsafe.Slice((*uint32)(unsafe.Pointer(unsafe.SliceData(memory))), len(memory)/4)
 }
 
+// Row returns the 32 words at an offset in memory as a register.
+func Row(memory []byte, offset uint32) *Vec { return (*Vec)(Words(memory)[offset/4:]) }
+
+// Copy is faster than an assignment, whose narrow stores hold up the wide loads of the next operation.
+func Copy(d, a *Vec) { Do.Affine(d, a, 1<<32-1, 0, 0) }
+
 // Pair is a 64-bit register.
 type Pair struct{ Low, High *Vec }
 
@@ -50,6 +56,7 @@ type Operations struct {
 	Select   func(d, a, b *Vec, m machine.LaneMask)
 	AddCarry func(d, a, b *Vec, carry machine.LaneMask) machine.LaneMask
 
+	Offset                         func(d, a Pair, by uint64)
 	MulWideSigned, MulWideUnsigned func(d Pair, a, b *Vec, c Pair)
 	FMA64                          func(d, a, b, c Pair)
 
@@ -60,7 +67,11 @@ type Operations struct {
 
 	Reciprocal, ReciprocalRoot func(d, a *Vec)
 
-	// GatherQuads loads 16 bytes for each lane. The caller has checked that they lie in memory.
+	// Permute gives each lane the value of the lane that from names, modulo 32.
+	Permute func(d, a, from *Vec)
+
+	// Gather loads the word skip bytes past each offset, and GatherQuads 16 bytes. The caller has checked that they lie in memory.
+	Gather      func(d *Vec, memory []byte, offsets *Vec, skip int)
 	GatherQuads func(d [4]*Vec, memory []byte, offsets *Vec)
 
 	// Uniform draws a float for each lane, from consecutive states.

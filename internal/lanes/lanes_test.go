@@ -53,6 +53,8 @@ func call(operation reflect.Value, seed uint64) (state []any) {
 				tile[i] = float32(r.NormFloat64())
 			}
 			arg = tile
+		case int:
+			arg = 4 * r.IntN(4)
 		case uint64:
 			arg = r.Uint64()
 		case float64:

@@ -81,6 +81,11 @@ var portable = Operations{
 		})
 	},
 
+	Offset: func(d, a Pair, by uint64) {
+		for i := range a.Low {
+			d.Set(i, a.At(i)+by)
+		}
+	},
 	MulWideSigned: func(d Pair, a, b *Vec, c Pair) {
 		for i := range a {
 			d.Set(i, uint64(int64(int32(a[i]))*int64(int32(b[i])))+c.At(i))
@@ -115,6 +120,17 @@ var portable = Operations{
 
 	Reciprocal:     eachFloat(func(x float64) float64 { return 1 / x }),
 	ReciprocalRoot: eachFloat(func(x float64) float64 { return 1 / math.Sqrt(x) }),
+	Permute: func(d, a, from *Vec) {
+		values := *a
+		for i, lane := range from {
+			d[i] = values[lane%machine.WarpSize]
+		}
+	},
+	Gather: func(d *Vec, memory []byte, offsets *Vec, skip int) {
+		for lane, offset := range offsets {
+			d[lane] = Words(memory)[(offset+uint32(skip))/4]
+		}
+	},
 	GatherQuads: func(d [4]*Vec, memory []byte, offsets *Vec) {
 		for lane, offset := range offsets {
 			for i, word := range Words(memory[offset:])[:4] {

@@ -26,6 +26,7 @@ type access struct {
 	data    []*source
 	writes  bool
 	update  update // nil unless it is an atomic
+	adds    bool   // an atomic that adds words of integers, which most are
 	byWords bool   // an atomic that updates each word on its own
 	copies  bool   // LDGSTS: data[0] is where the loaded bytes go in shared memory, and data[1] how many are kept
 }
@@ -35,10 +36,10 @@ type operands struct{ results, data [4]*lanes.Vec }
 
 // address is register × scale + uniform register + offset.
 type address struct {
-	wide                  bool
-	base, uniform, offset wide
-	hasUniform, hasOffset bool
-	scale                 *lanes.Vec // nil for 1
+	wide          bool
+	base, uniform [2]direct // the low and the high word
+	offset        uint64
+	scale         *lanes.Vec // nil for 1
 }
 
 var spaces = map[sass.Access]machine.Space{
@@ -69,15 +70,15 @@ func (d *decoder) address() address {
 	}
 	d.suffix("64")
 	narrowBase := d.suffix("U32") >= 0
-	a.base, a.uniform = wide{d.register(o.Reg, 0), d.zero()}, wide{d.register(o.Uniform, 0), d.zero()}
+	zero := d.zero().direct()
+	a.base, a.uniform = [2]direct{d.register(o.Reg, 0).direct(), zero}, [2]direct{d.register(o.Uniform, 0).direct(), zero}
 	if a.wide {
-		a.uniform.high = d.register(o.Uniform, 1)
+		a.uniform[1] = d.register(o.Uniform, 1).direct()
 	}
 	if a.wide && !narrowBase {
-		a.base.high = d.register(o.Reg, 1)
+		a.base[1] = d.register(o.Reg, 1).direct()
 	}
-	a.offset = wide{d.literal(uint32(o.Value)), d.literal(uint32(o.Value >> 32))}
-	a.hasUniform, a.hasOffset = o.Uniform != sass.URZ, o.Value != 0
+	a.offset = uint64(o.Value)
 	if scale := d.suffix("X4", "X8", "X16"); scale >= 0 {
 		a.scale = d.literal(4 << scale).fixed
 	}
@@ -85,24 +86,16 @@ func (d *decoder) address() address {
 }
 
 func (a *address) compute(w *warp, low, high *lanes.Vec) {
-	base := w.read(a.base.low)
+	base, by := lanes.Pair{Low: a.base[0].in(w.regs), High: a.base[1].in(w.regs)}, a.offset
+	by += lanes.Pair{Low: a.uniform[0].in(w.regs), High: a.uniform[1].in(w.regs)}.At(0)
 	if a.scale != nil {
-		lanes.Do.MulAdd(low, base, a.scale, &noLanes)
-		base = low
+		lanes.Do.MulAdd(low, base.Low, a.scale, &noLanes)
+		base.Low = low
 	}
-	if !a.wide {
-		lanes.Do.Add3(low, base, w.read(a.uniform.low), a.offset.low.fixed)
-		return
-	}
-	if a.hasOffset {
-		carry := lanes.Do.AddCarry(low, base, a.offset.low.fixed, 0)
-		lanes.Do.AddCarry(high, w.read(a.base.high), a.offset.high.fixed, carry)
+	if a.wide {
+		lanes.Do.Offset(lanes.Pair{Low: low, High: high}, base, by)
 	} else {
-		*low, *high = *base, *w.read(a.base.high)
-	}
-	if a.hasUniform {
-		carry := lanes.Do.AddCarry(low, low, w.read(a.uniform.low), 0)
-		lanes.Do.AddCarry(high, high, w.read(a.uniform.high), carry)
+		lanes.Do.Affine(low, base.Low, math.MaxUint32, 0, uint32(by))
 	}
 }
 

@@ -20,7 +20,7 @@ func atomic(d *decoder) step {
 		a.size = 4
 	}
 	counts, swaps, spins := d.has("POPC"), d.in.Has("CAS", "CAST"), d.in.Has("CAST")
-	a.update = d.update(a.size, counts)
+	a.update, a.adds = d.update(a.size, counts), a.size == 4 && floats == "" && (counts || d.in.Has("ADD"))
 	done := d.predicateDest()
 	if d.next(sass.Register) {
 		a.results = d.dests(a.words())

@@ -73,15 +73,13 @@ func shfl(d *decoder) step {
 		fixed.plan(mode, b.fixed, c.fixed)
 	}
 	return func(w *warp, m laneMask) {
-		r, in, out := fixed, w.read(a), &w.sm.temp[0]
+		r := fixed
 		if r == nil {
 			r = &w.sm.route
 			r.plan(mode, w.read(b), w.read(c))
 		}
-		for lane, from := range &r.from {
-			out[lane] = in[from%machine.WarpSize]
-		}
-		w.write(to, m, out)
+		lanes.Do.Permute(w.open(to, m, 0), w.read(a), &r.from)
+		w.close(to, m, 0)
 		w.set(inRange, m, r.valid)
 		w.sm.shuffled = r
 	}

@@ -38,7 +38,7 @@ func flush(bits uint32) uint32 {
 
 // flushAll writes to d what .FTZ makes of a, and returns d.
 func flushAll(d, a *lanes.Vec) *lanes.Vec {
-	*d = *a
+	lanes.Copy(d, a)
 	for lane := range lanes.Do.Within(a, math.MaxUint32, exponentBits).All() {
 		d[lane] &= signBit
 	}

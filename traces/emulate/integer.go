@@ -51,7 +51,12 @@ func add(d *decoder, n int) step {
 	if len(carries) > 2 {
 		d.failf("%s cannot negate three terms", d.in.Opcode)
 	}
-	carries = append(carries, never, never)
+	if carries = append(carries, never, never); terms[2].fixed == d.zero().fixed && carries[1] == never && twice == discard {
+		return func(w *warp, m laneMask) {
+			w.set(once, m, lanes.Do.AddCarry(w.open(to, m, 0), w.read(terms[0]), w.read(terms[1]), w.test(carries[0])))
+			w.close(to, m, 0)
+		}
+	}
 	return func(w *warp, m laneMask) {
 		partial := &w.sm.temp[0]
 		first := lanes.Do.AddCarry(partial, w.read(terms[0]), w.read(terms[1]), w.test(carries[0]))
@@ -95,6 +100,9 @@ func lea(d *decoder) step {
 	carry := predicate{always.slot, maskIf(!first.Neg && !negatedB)}
 	if extended {
 		carry = d.carriesIn()[0]
+	}
+	if !upper && !extend && !first.Not && !first.Neg && carry == never && carryOut == discard {
+		return vector(lanes.Do.MulAdd, to, a, d.literal(1<<shift[0]), b)
 	}
 	return func(w *warp, m laneMask) {
 		shifted, x := &w.sm.temp[0], w.read(a)

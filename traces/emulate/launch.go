@@ -62,13 +62,10 @@ type sm struct {
 	blocks []block
 	warps  []warp
 
-	now      machine.Cycle
-	event    traces.Event
-	control  convergence.Op
-	operands [8]lanes.Vec // sources with their modifiers applied
-	results  [4]lanes.Vec // results on their way to some of the lanes
-	temp     [4]lanes.Vec
-	tiles    [14]lanes.Tile
+	now     machine.Cycle
+	event   traces.Event
+	control convergence.Op
+	*scratch
 	shuffled *route // the latest shuffle's
 	opened   uint16 // the block barriers that have opened since the checker looked
 	ledger   convergence.Ledger
@@ -82,6 +79,14 @@ type sm struct {
 	changes  int64  // counts the stores, atomics and exits that may have changed what a spinning warp sees
 	suspect  bool   // a warp was found spinning in this window
 	state    []byte // scratch for hashing a warp
+}
+
+// scratch is an allocation of its own, and so starts on one of the host's cache lines.
+type scratch struct {
+	operands [8]lanes.Vec // sources with their modifiers applied
+	results  [4]lanes.Vec // results on their way to some of the lanes
+	temp     [4]lanes.Vec
+	tiles    [14]lanes.Tile
 }
 
 // block is one resident thread block.
@@ -100,7 +105,7 @@ type block struct {
 func (l *Launch) SM(id, blocks int) traces.SM { return l.newSM(id, blocks) }
 
 func (l *Launch) newSM(id, blocks int) *sm {
-	s := &sm{launch: l, id: id, blocks: make([]block, blocks), warps: make([]warp, blocks*l.Shape.WarpsPerBlock())}
+	s := &sm{launch: l, id: id, scratch: new(scratch), blocks: make([]block, blocks), warps: make([]warp, blocks*l.Shape.WarpsPerBlock())}
 	l.sms = append(l.sms, s)
 	return s
 }

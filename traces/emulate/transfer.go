@@ -78,7 +78,7 @@ func (a *access) transfer(w *warp, m laneMask, v view, o *operands) {
 func (a *access) gather(m laneMask, v view, to *[4]*lanes.Vec) {
 	switch out := to[0]; {
 	case a.size == 4 && v.contiguous && m == machine.AllLanes:
-		copy(out.Bytes()[:], v.memory[v.offsets[0]:])
+		lanes.Copy(out, lanes.Row(v.memory, v.offsets[0]))
 	case a.size == 1:
 		for lane := range m.All() {
 			out[lane] = extend(uint32(v.memory[v.offsets[lane]]), 8, a.signed)
@@ -95,21 +95,19 @@ func (a *access) gather(m laneMask, v view, to *[4]*lanes.Vec) {
 		lanes.Do.GatherQuads(*to, v.memory, v.offsets)
 	default:
 		for i, out := range to[:a.size/4] {
-			gatherWords(out, m, lanes.Words(v.memory), v.offsets, uint32(i*v.wordStep))
+			gatherWords(out, m, v.memory, v.offsets, i*v.wordStep)
 		}
 	}
 }
 
-func gatherWords(out *lanes.Vec, m laneMask, words []uint32, offsets *lanes.Vec, skip uint32) {
-	if m != machine.AllLanes {
-		for lane := range m.All() {
-			out[lane] = words[(offsets[lane]+skip)/4]
-		}
+func gatherWords(out *lanes.Vec, m laneMask, memory []byte, offsets *lanes.Vec, skip int) {
+	if m == machine.AllLanes {
+		lanes.Do.Gather(out, memory, offsets, skip)
 		return
 	}
-	for lane := 0; lane < machine.WarpSize; lane += 4 {
-		to, from := (*[4]uint32)(out[lane:]), (*[4]uint32)(offsets[lane:])
-		to[0], to[1], to[2], to[3] = words[(from[0]+skip)/4], words[(from[1]+skip)/4], words[(from[2]+skip)/4], words[(from[3]+skip)/4]
+	words := lanes.Words(memory)
+	for lane := range m.All() {
+		out[lane] = words[(offsets[lane]+uint32(skip))/4]
 	}
 }
 
@@ -117,7 +115,7 @@ func gatherWords(out *lanes.Vec, m laneMask, words []uint32, offsets *lanes.Vec,
 func (a *access) scatter(m laneMask, v view, from *[4]*lanes.Vec) {
 	switch in := from[0]; {
 	case a.size == 4 && v.contiguous && m == machine.AllLanes:
-		copy(v.memory[v.offsets[0]:], in.Bytes()[:])
+		lanes.Copy(lanes.Row(v.memory, v.offsets[0]), in)
 	case a.size == 1:
 		for lane := range m.Backward() {
 			v.memory[v.offsets[lane]] = byte(in[lane])
@@ -148,7 +146,13 @@ func scatterWords(in *lanes.Vec, m laneMask, words []uint32, offsets *lanes.Vec,
 // modify performs an atomic, lane after lane.
 func (a *access) modify(w *warp, m laneMask, v view, o *operands) {
 	words, changed := lanes.Words(v.memory), uint64(0)
-	if n := a.words(); a.byWords {
+	if n := a.words(); a.adds {
+		b, out := o.data[0], cmp.Or(o.results[0], &w.sm.results[0])
+		for lane := range m.All() {
+			word, addend := &words[v.offsets[lane]/4], b[lane]
+			*word, out[lane], changed = *word+addend, *word, changed|uint64(addend)
+		}
+	} else if a.byWords {
 		for i := range n {
 			b, c, out := o.data[i], o.data[len(a.data)-n+i], cmp.Or(o.results[i], &w.sm.results[0])
 			for lane := range m.All() {

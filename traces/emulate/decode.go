@@ -55,6 +55,11 @@ func (l *Launch) decode() {
 	l.code[last+1] = op{guard: always, steers: true, run: func(w *warp, _ laneMask) {
 		w.fail(&UnsupportedError{l.Kernel.Place(last), errors.New("execution runs past this, the last instruction; is the listing cut short?")})
 	}}
+	for i := last; i >= 0; i-- {
+		if !l.code[i].steers {
+			l.code[i].straight = l.code[i+1].straight + 1
+		}
+	}
 	l.registers = len(d.slots)
 }
 

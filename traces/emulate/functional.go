@@ -69,7 +69,7 @@ func (s *sm) runBlock(b *block, counts *tally) error {
 		}
 		w := &b.warps[i]
 		for end := s.now + quantum; s.now < end; {
-			if s.launch.observe == nil && !w.ideal {
+			if w.code[w.path.PC].straight > 0 && s.launch.observe == nil && !w.ideal {
 				if w.runStraight(counts); e.Flags&traces.Faulted != 0 {
 					break
 				}
@@ -91,17 +91,18 @@ func (s *sm) runBlock(b *block, counts *tally) error {
 // runStraight is Step for all instructions up to the next that steers. Their active lanes are the same, and nobody reads their events.
 func (w *warp) runStraight(counts *tally) {
 	s, active, first := w.sm, w.path.Active, w.path.PC
+	run := w.code[first:][:w.code[first].straight]
 	s.event.Flags = 0
-	for op := &w.code[first]; !op.steers && s.event.Flags == 0; op = &w.code[w.path.PC] {
-		if s.now++; op.guard == always {
-			op.run(w, active|op.uniform)
-		} else {
-			m := active & w.test(op.guard)
-			if counts.own[w.path.PC].PredicatedOn -= int64((active &^ m).Count()); m != 0 {
-				op.run(w, m|op.uniform)
-			}
+	for i := 0; i < len(run) && s.event.Flags == 0; i++ {
+		op, m := &run[i], active
+		if s.now++; op.guard != always {
+			m &= w.test(op.guard)
+			counts.own[first+i].PredicatedOn -= int64((active &^ m).Count())
 		}
-		w.path.PC++
+		if m != 0 {
+			op.run(w, m|op.uniform)
+		}
+		w.path.PC = first + i + 1
 	}
 	w.issued += int64(w.path.PC - first)
 	counts.addRun(first, w.path.PC, active)

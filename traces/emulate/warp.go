@@ -52,10 +52,11 @@ type step func(w *warp, m laneMask)
 
 // op is a decoded instruction.
 type op struct {
-	run     step
-	guard   predicate
-	uniform laneMask // all lanes, if the instruction computes once for the warp
-	steers  bool     // run moves the warp on, also when no lane is enabled
+	run      step
+	guard    predicate
+	uniform  laneMask // all lanes, if the instruction computes once for the warp
+	straight int32    // how many instructions from this one on do not steer
+	steers   bool     // run moves the warp on, also when no lane is enabled
 }
 
 func (w *warp) start(live laneMask) {

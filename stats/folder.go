@@ -45,10 +45,15 @@ func (r *Run) WriteFolderWithIssues(ctx context.Context, dir string, buffers boo
 			files = append(files, file{"buffers/" + b.Name + ".npy", func(w io.Writer) error { return b.writeNPY(ctx, w) }})
 		}
 	}
-	var group errgroup.Group
+	group, rest := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, f := range files {
-		group.Go(func() error { return folder.AddWhole(f.name, f.write) })
+		group.Go(func() error {
+			if err := rest.Err(); err != nil {
+				return err
+			}
+			return folder.AddWhole(f.name, f.write)
+		})
 	}
 	if err := errors.Join(group.Wait(), ctx.Err()); err != nil {
 		return err

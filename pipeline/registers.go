@@ -95,7 +95,7 @@ func (c *subCore) readOperands(reads *bankReads, now cycle) (done cycle) {
 
 // contendForRegisters returns the cycles that a sub-core loses while an arithmetic instruction shares the registers with others.
 func (c *subCore) contendForRegisters(op *op, now cycle) (lost cycle) {
-	const whole = machine.TicksPerCycle
+	whole := cycle(1).Ticks()
 	if c.owed += op.owes; c.owed >= whole && (op.unit == unitFP32 || op.owes > 0) {
 		lost, c.owed = 1, c.owed-whole
 	}

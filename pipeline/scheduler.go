@@ -31,44 +31,36 @@ func (w *Warps) At(slot int) (WarpState, bool) {
 	return WarpState{s.blocks[warp.slot].index, slot % s.warpsPerBlock, warp.next, w.started[slot] - s.origin, w.issued[slot] - s.origin}, true
 }
 
-var schedulers = map[string]Scheduler{
-	"gtob": greedyThenOldestBlock, "gtlr": greedyThenLeastRecent, "gty": greedyThenYoungest, "gto": greedyThenOldest, "lrr": looseRoundRobin,
+// policy is a scheduler as an SM uses it. A greedy one stays with the last warp, and picks only when that cannot issue.
+type policy struct {
+	pick   Scheduler
+	greedy bool
 }
 
-func greedyThenOldestBlock(eligible machine.WarpSet, last int, w *Warps) int {
-	if eligible.Has(last) {
-		return last
-	}
+var policies = map[string]policy{
+	"gtob": {oldestBlock, true}, "gtlr": {leastRecent, true}, "gty": {youngest, true}, "gto": {oldest, true}, "lrr": {looseRoundRobin, false},
+}
+
+func oldestBlock(eligible machine.WarpSet, last int, w *Warps) int {
 	for _, block := range w.blocks {
 		if eligible&block != 0 {
-			return greedyThenLeastRecent(eligible&block, last, w)
+			return leastRecent(eligible&block, last, w)
 		}
 	}
 	return eligible.First()
 }
 
-func greedyThenLeastRecent(eligible machine.WarpSet, last int, w *Warps) int {
-	return greedyThenLeast(eligible, last, &w.issued, 1)
-}
+func leastRecent(eligible machine.WarpSet, _ int, w *Warps) int { return least(eligible, &w.issued, 1) }
+func oldest(eligible machine.WarpSet, _ int, w *Warps) int      { return least(eligible, &w.started, 1) }
+func youngest(eligible machine.WarpSet, _ int, w *Warps) int    { return least(eligible, &w.started, -1) }
 
-func greedyThenOldest(eligible machine.WarpSet, last int, w *Warps) int {
-	return greedyThenLeast(eligible, last, &w.started, 1)
-}
-
-func greedyThenYoungest(eligible machine.WarpSet, last int, w *Warps) int {
-	return greedyThenLeast(eligible, last, &w.started, -1)
-}
-
-// greedyThenLeast stays with the last warp, and otherwise takes the one with the least sign × time.
-func greedyThenLeast(eligible machine.WarpSet, last int, times *[machine.MaxWarps]cycle, sign cycle) int {
-	if eligible.Has(last) {
-		return last
-	}
-	least := machine.Never
+// least returns the warp with the least sign × time.
+func least(eligible machine.WarpSet, times *[machine.MaxWarps]cycle, sign cycle) int {
+	key := machine.Never
 	for warp := range eligible.All() {
-		least = min(least, sign*times[warp]*machine.MaxWarps+cycle(warp)) // one number, so that finding the least takes no branch
+		key = min(key, sign*times[warp]*machine.MaxWarps+cycle(warp)) // one number, so that finding the least takes no branch
 	}
-	return int(least & (machine.MaxWarps - 1))
+	return int(key & (machine.MaxWarps - 1))
 }
 
 func looseRoundRobin(eligible machine.WarpSet, last int, _ *Warps) int {

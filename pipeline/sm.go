@@ -20,8 +20,7 @@ type sm struct {
 	worker  *worker // that steps it in this window
 	source  traces.SM
 	warmer  traces.Warmer // nil if the source is none
-	pick    Scheduler
-	greedy  bool // pick would stay with the last warp, and need not be asked
+	policy
 
 	origin     cycle // of the launch
 	start, end cycle // of the window
@@ -55,13 +54,13 @@ type sm struct {
 func newSM(id, slots int, e *engine) *sm {
 	c, perBlock := e.device.config, e.Shape.WarpsPerBlock()
 	s := &sm{
-		id: id, config: c, program: e.program, ops: e.program.ops, source: e.Source.SM(id, slots), pick: schedulers[c.SM.Scheduler],
+		id: id, config: c, program: e.program, ops: e.program.ops, source: e.Source.SM(id, slots), policy: policies[c.SM.Scheduler],
 		cores: make([]subCore, c.SM.SubCores), warps: make([]warp, slots*perBlock), blocks: make([]block, slots), warpsPerBlock: perBlock,
 		fetch: newFetchUnit(c, e.program), constants: constantCache{config: &c.Constant}, next: machine.Never,
 	}
 	s.origin, s.history.sm, s.logged = e.start, s, e.Log != nil && e.Log.Wants(id)
-	if s.greedy = c.SM.Scheduler != "lrr"; e.Scheduler != nil {
-		s.pick, s.greedy = e.Scheduler, false
+	if e.Scheduler != nil {
+		s.policy = policy{pick: e.Scheduler}
 	}
 	s.warmer, _ = s.source.(traces.Warmer)
 	s.l1 = memory.NewL1(c, id, e.Occupancy.SharedKiB, e.device.l2, s)

@@ -34,7 +34,7 @@ func (e *engine) timing() *Timing {
 		series.Merge(w.series)
 		for i, c := range w.counts[:n] {
 			t.Visits[i].Add(c.visits)
-			t.Visits[i].Add(machine.Visits{Executed: c.wholeVisits, Threads: c.wholeVisits * machine.WarpSize, PredicatedOn: c.wholeVisits * machine.WarpSize})
+			t.Visits[i].Add(machine.VisitsBy(machine.AllLanes, c.wholeVisits))
 			t.Accesses[i].Add(w.accesses[i])
 			for reason, cycles := range c.stalls {
 				t.Stalls[i][reason] += cycles

@@ -7,6 +7,12 @@ type Visits struct {
 	PredicatedOn int64 // active lanes whose guard held
 }
 
+// VisitsBy returns so many issues by the same lanes, with no guard.
+func VisitsBy(lanes LaneMask, times int64) Visits {
+	threads := times * int64(lanes.Count())
+	return Visits{times, threads, threads}
+}
+
 // Count adds one issue. Fresh is the active lanes less those that are issuing the instruction once more.
 func (v *Visits) Count(fresh, enabled LaneMask) {
 	if fresh != 0 {

@@ -7,9 +7,6 @@ type Ticks int64
 
 const tickBits = 10
 
-// TicksPerCycle is one whole cycle.
-const TicksPerCycle Ticks = 1 << tickBits
-
 // TicksOf converts a number of cycles.
 func TicksOf(cycles float64) Ticks { return Ticks(math.Round(cycles * (1 << tickBits))) }
 

@@ -112,9 +112,8 @@ func (w *warp) runStraight(counts *tally) {
 type tally struct{ own, changes []machine.Visits }
 
 func (t *tally) addRun(first, end int, active laneMask) {
-	threads := int64(active.Count())
-	t.changes[first].Add(machine.Visits{Executed: 1, Threads: threads, PredicatedOn: threads})
-	t.changes[end].Add(machine.Visits{Executed: -1, Threads: -threads, PredicatedOn: -threads})
+	t.changes[first].Add(machine.VisitsBy(active, 1))
+	t.changes[end].Add(machine.VisitsBy(active, -1))
 }
 
 func (t *tally) total() []machine.Visits {

@@ -27,7 +27,7 @@ type Op struct {
 	Copies   bool  // to shared memory
 	Rows     bool  // each lane names a row of a matrix, and rows never pair up
 	Transfer cycle // how long its operands take to get here
-	Floats   bool  // an atomic that adds floats, which takes several passes' time
+	Floats   bool  // an atomic on floats, which waits for the one before it on its sector
 	Doubles  bool  // an atomic on FP64 or with two operands, which goes at half the rate
 	Merges   bool  // a shared atomic that serves all lanes on one word at once
 }
